@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.18)
+project(gharial VERSION 0.1.0 LANGUAGES C)
+
+option(GHARIAL_HOST "Build gharial, the host's program, as well as the board's parts" ON)
+option(GHARIAL_TESTS "Build the tests, if cmocka is installed" ON)
+option(GHARIAL_WERROR "Treat compiler warnings as errors" OFF)
+set(GHARIAL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+	set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(GNUInstallDirs)
+include(Compiler)
+include(Dependencies)
+
+add_subdirectory(protocol)
+add_subdirectory(annotate)
+add_subdirectory(agent)
+if(GHARIAL_HOST)
+	add_subdirectory(gui-bridge)
+	if(GHARIAL_TESTS)
+		enable_testing()
+		add_subdirectory(tests)
+	endif()
+endif()

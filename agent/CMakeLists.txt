@@ -1,0 +1,1 @@
+gharial_component(gharial_agent gharial_protocol)

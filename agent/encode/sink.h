@@ -1,0 +1,14 @@
+/* Where a capture's frames go: to a host or to a file. */
+#pragma once
+
+#include "protocol/base/bytes.h"
+#include "protocol/base/error.h"
+
+struct sink {
+	/** Takes one whole frame. It never waits for a host. */
+	struct error *(*write)(struct sink *sink, struct bytes frame);
+	/** Whether so much is waiting that no more should be made. NULL if that cannot happen. */
+	bool (*is_congested)(const struct sink *sink);
+	/** Called for each location of each epoch, as it is defined. May be NULL. */
+	void (*note_location)(struct sink *sink, uint64_t image, uint64_t address);
+};

@@ -1,0 +1,49 @@
+/*
+ * The one interface behind which every kind of data enters a capture. A new source is a folder here
+ * and a line in the table in capture/capture.c.
+ *
+ * A capture opens each source, forks its command (if it has one) and holds it back, arms each
+ * source and lets the command go. It then collects in rounds, at least ten times a second, always
+ * in the table's order, so a source finds the tasks brought up to date by those before it. At the
+ * end it disarms all sources, collects a last round and destroys them.
+ */
+#pragma once
+
+#include "agent/encode/recorder.h"
+#include "agent/system/loop.h"
+#include "agent/tasks/tasks.h"
+#include "protocol/settings/settings.h"
+
+/** What a capture lends to its sources, for as long as they live. */
+struct source_context {
+	const struct settings *settings;
+	struct loop *loop;
+	struct tasks *tasks;
+	struct recorder *recorder;
+	uint64_t start_ns; // set before arm(); nothing earlier belongs to the capture
+
+	struct properties *facts; // open() and arm() may add to what the capture says of itself
+	struct properties *command_environment; // open() may add variables for the command
+	pid_t command_pid; // from arm() on: the command, not yet executed; else 0
+
+	uint64_t next_round_ns; // see source_hurry()
+};
+
+/** Asks for a round no later than @p time_ns, because a buffer is filling up. 0 means now. */
+static inline void source_hurry(struct source_context *context, uint64_t time_ns)
+{
+	context->next_round_ns = MIN(context->next_round_ns, time_ns);
+}
+
+/** An error from any of these ends the capture. What can be done without is a finding instead. */
+struct source_type {
+	/** Leaves @p source NULL if it has nothing to do in this capture. */
+	struct error *(*open)(struct source_context *context, void **source);
+	/** When it returns, data is flowing: the user is told "Recording" next. */
+	struct error *(*arm)(void *source);
+	/** Hands the recorder everything up to @p until_ns, which is UINT64_MAX in the last round.
+	 */
+	struct error *(*collect)(void *source, uint64_t until_ns);
+	void (*disarm)(void *source);
+	void (*destroy)(void *source);
+};

@@ -1,0 +1,66 @@
+/*
+ * The files that processes execute. Each is opened while it can still be found, and checked against
+ * the mapping, because its path may since have come to name another file. It is only read once a
+ * sample falls in it.
+ */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "protocol/base/error.h"
+#include "protocol/format/records.h"
+
+/** An executable mapping, as perf or /proc describes it. */
+struct mapped_file {
+	uint64_t start;
+	uint64_t end;
+	uint64_t file_offset;
+	dev_t device;
+	uint64_t inode;		   // 0 without a file
+	uint64_t inode_generation; // 0 if unknown
+	const char *path;
+};
+
+struct image {
+	struct image_record record; // its id is 0 until images_publish()
+	uint64_t stated_in;	    // the recorder's own
+
+	struct images *owner;
+	uint32_t references;
+	uint32_t key;	    // in the owner's index
+	int fd;		    // O_PATH, or -1
+	struct stat status; // when it was opened
+	uint8_t identity[IDENTITY_MAX_SIZE];
+	char path[];
+};
+
+struct images;
+
+struct error *images_create(struct images **out);
+void images_destroy(struct images *images);
+
+/** Whether a mapping has a file, or is the vDSO, as opposed to anonymous memory. */
+bool mapped_file_is_image(const struct mapped_file *file);
+
+/** A new reference to the image that @p pid has mapped. NULL without memory. */
+struct image *images_find(struct images *images, pid_t pid, const struct mapped_file *file);
+
+/** A new reference to an image for one process's code without a file. NULL without memory. */
+struct image *images_anonymous(struct images *images, uint64_t process_id);
+
+/** These two last as long as @p images. */
+struct image *images_kernel(struct images *images);
+struct image *images_unknown(struct images *images);
+
+/** Both accept NULL. */
+struct image *image_hold(struct image *image);
+void image_release(struct image *image);
+
+/** Gives the image its id and identity, and keeps it for good. False without memory. */
+bool image_publish(struct image *image) MUST_USE;
+
+/** A published image, or NULL. */
+struct image *images_by_id(const struct images *images, uint64_t id);
+
+/** Opens a published image's file for reading, if it still is what was mapped. */
+struct error *image_open(const struct image *image, int *fd);

@@ -1,0 +1,54 @@
+/*
+ * The processes and threads of the board over time, and which of them the capture follows.
+ *
+ * Sources report what happens in order of time. Each exec, and each reuse of a pid, begins a new
+ * life. Ended lives are remembered for a few seconds, so that data which comes late still finds the
+ * life that it belongs to. All ids are those of the daemon's own pid namespace.
+ *
+ * A pointer from here is valid until the round ends. Without memory, a lookup gives NULL, and
+ * tasks_end_round() fails.
+ */
+#pragma once
+
+#include "agent/tasks/images.h"
+#include "agent/tasks/task.h"
+#include "protocol/settings/settings.h"
+
+struct recorder;
+struct tasks;
+
+struct error *tasks_create(const struct settings *settings, struct images *images,
+			   struct recorder *recorder, struct tasks **out);
+void tasks_destroy(struct tasks *tasks);
+
+/**
+ * The life that a thread had at @p time_ns. One that no source has reported is looked up in /proc,
+ * and if it is gone from there too, it gets an empty name. `process->followed` says whether the
+ * capture wants its data.
+ */
+struct thread *tasks_thread_at(struct tasks *tasks, pid_t pid, pid_t tid, uint64_t time_ns);
+
+/** Adds a process and its future children to the capture. */
+void tasks_follow(struct tasks *tasks, struct process *process);
+
+/** Gives a name to a thread, and to its process, if nothing better is known. */
+void tasks_suggest_name(struct tasks *tasks, struct thread *thread, const char *name);
+
+void tasks_fork(struct tasks *tasks, uint64_t time_ns, pid_t parent_pid, pid_t parent_tid,
+		pid_t pid, pid_t tid);
+void tasks_exec(struct tasks *tasks, uint64_t time_ns, pid_t pid, const char *name);
+void tasks_rename(struct tasks *tasks, uint64_t time_ns, pid_t pid, pid_t tid, const char *name);
+void tasks_map(struct tasks *tasks, uint64_t time_ns, pid_t pid, const struct mapped_file *file);
+void tasks_exit(struct tasks *tasks, uint64_t time_ns, pid_t pid, pid_t tid);
+
+/** Learns a running process from /proc. NULL if it is gone. */
+struct process *tasks_scan(struct tasks *tasks, pid_t pid);
+
+/** Learns every running process that the capture follows. Call it after events are enabled. */
+struct error *tasks_scan_all(struct tasks *tasks);
+
+/** Brings the table in line with /proc again, after records were lost. */
+void tasks_resynchronize(struct tasks *tasks, uint64_t time_ns);
+
+/** Forgets lives that ended long enough before @p time_ns. */
+struct error *tasks_end_round(struct tasks *tasks, uint64_t time_ns);

@@ -1,0 +1,38 @@
+# Finds the libraries, each as a target dep::NAME. Not all of them ship a pkg-config file or a
+# CMake package everywhere, so each is found by a header and its library files.
+
+function(gharial_dependency name)
+	cmake_parse_arguments(PARSE_ARGV 1 arg "OPTIONAL" "HEADER;PACKAGE" "LIBRARIES;SUFFIXES")
+	find_path(${name}_INCLUDE_DIR "${arg_HEADER}" PATH_SUFFIXES ${arg_SUFFIXES})
+	set(found "${${name}_INCLUDE_DIR}")
+	set(files "")
+	foreach(library IN LISTS arg_LIBRARIES)
+		find_library(${library}_LIBRARY ${library})
+		list(APPEND files "${${library}_LIBRARY}")
+		if(NOT ${library}_LIBRARY)
+			set(found FALSE)
+		endif()
+	endforeach()
+	if(found)
+		add_library(dep::${name} INTERFACE IMPORTED GLOBAL)
+		target_include_directories(dep::${name} INTERFACE "${${name}_INCLUDE_DIR}")
+		target_link_libraries(dep::${name} INTERFACE ${files})
+	elseif(NOT arg_OPTIONAL)
+		message(SEND_ERROR "${name} is missing: install its development files "
+			"(${arg_PACKAGE} on Debian and Ubuntu), or run scripts/build")
+	endif()
+endfunction()
+
+gharial_dependency(mbedtls HEADER mbedtls/ssl.h LIBRARIES mbedtls mbedx509 mbedcrypto
+	PACKAGE libmbedtls-dev)
+gharial_dependency(zstd HEADER zstd.h LIBRARIES zstd PACKAGE libzstd-dev)
+gharial_dependency(libelf HEADER gelf.h LIBRARIES elf PACKAGE libelf-dev)
+
+if(GHARIAL_HOST)
+	gharial_dependency(libdwarf HEADER libdwarf.h LIBRARIES dwarf
+		SUFFIXES libdwarf libdwarf-0 libdwarf-2 PACKAGE libdwarf-dev)
+	gharial_dependency(libiberty HEADER demangle.h LIBRARIES iberty SUFFIXES libiberty
+		PACKAGE libiberty-dev)
+	gharial_dependency(jansson HEADER jansson.h LIBRARIES jansson PACKAGE libjansson-dev)
+	gharial_dependency(cmocka OPTIONAL HEADER cmocka.h LIBRARIES cmocka)
+endif()

@@ -1,0 +1,6 @@
+gharial_component(gharial_host gharial_protocol dep::libdwarf dep::libiberty dep::jansson)
+
+add_executable(gharial cli/main.c)
+gharial_target(gharial)
+target_link_libraries(gharial PRIVATE gharial_host)
+install(TARGETS gharial)

@@ -1,0 +1,14 @@
+/*
+ * The commands of `gharial`, a file each. A command gets the words after its name, ending in NULL.
+ * It leaves @p status alone unless it has an exit status of its own to give.
+ */
+#pragma once
+
+#include "protocol/base/console.h"
+
+typedef struct error *command_fn(char **words, enum exit_status *status);
+
+command_fn command_record;
+command_fn command_report;
+command_fn command_export;
+command_fn command_pair;

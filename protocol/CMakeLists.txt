@@ -1,0 +1,1 @@
+gharial_component(gharial_protocol dep::mbedtls dep::zstd dep::libelf)

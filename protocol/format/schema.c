@@ -1,0 +1,63 @@
+#include "protocol/format/schema.h"
+
+#include <stddef.h>
+
+// clang-format off
+#define PLAIN(field) { COLUMN_PLAIN, offsetof(union record, field), 1 }
+#define DELTA(field) { COLUMN_DELTA, offsetof(union record, field), 1 }
+#define BYTES(field) { COLUMN_BYTES, offsetof(union record, field), 1 }
+#define MICROSECONDS(field) { COLUMN_DELTA, offsetof(union record, field), 1000 }
+
+static const struct column_schema schemas[BLOCK_TYPE_END][SCHEMA_MAX_COLUMNS + 1] = {
+	[BLOCK_STREAMS] = {
+		PLAIN(stream.id), BYTES(stream.event), BYTES(stream.unit), PLAIN(stream.period),
+	},
+	[BLOCK_IMAGES] = {
+		DELTA(image.id), PLAIN(image.kind), BYTES(image.path), PLAIN(image.identity_kind),
+		BYTES(image.identity), PLAIN(image.size), PLAIN(image.process), BYTES(image.problem),
+	},
+	[BLOCK_PROCESSES] = {
+		DELTA(process.id), DELTA(process.pid), DELTA(process.birth_ns),
+		PLAIN(process.generation), DELTA(process.parent_pid), DELTA(process.start_ns),
+		DELTA(process.end_ns), DELTA(process.named_ns), BYTES(process.name),
+	},
+	[BLOCK_THREADS] = {
+		DELTA(thread.id), DELTA(thread.process), DELTA(thread.tid), DELTA(thread.start_ns),
+		DELTA(thread.end_ns), DELTA(thread.named_ns), BYTES(thread.name),
+	},
+	[BLOCK_STRINGS] = {
+		DELTA(string.id), BYTES(string.text),
+	},
+	[BLOCK_LOCATIONS] = {
+		DELTA(location.id), PLAIN(location.image), DELTA(location.address),
+	},
+	[BLOCK_STACKS] = {
+		DELTA(stack.id), DELTA(stack.parent), PLAIN(stack.location),
+	},
+	[BLOCK_SAMPLES] = {
+		MICROSECONDS(sample.time_ns), PLAIN(sample.stream), PLAIN(sample.cpu),
+		DELTA(sample.thread), PLAIN(sample.stack), PLAIN(sample.location),
+		PLAIN(sample.weight),
+	},
+	[BLOCK_ANNOTATIONS] = {
+		DELTA(annotation.time_ns), DELTA(annotation.thread), PLAIN(annotation.kind),
+		PLAIN(annotation.channel), PLAIN(annotation.color), DELTA(annotation.text),
+	},
+	[BLOCK_LOSSES] = {
+		DELTA(loss.start_ns), DELTA(loss.end_ns), PLAIN(loss.subject), PLAIN(loss.cause),
+		PLAIN(loss.count),
+	},
+	[BLOCK_FINDINGS] = {
+		DELTA(finding.time_ns), BYTES(finding.code), BYTES(finding.message),
+		BYTES(finding.remedy),
+	},
+	[BLOCK_SYMBOLS] = {
+		PLAIN(symbol.image), DELTA(symbol.address), PLAIN(symbol.size), BYTES(symbol.name),
+	},
+};
+// clang-format on
+
+const struct column_schema *schema_find(uint64_t type)
+{
+	return type < BLOCK_TYPE_END && schemas[type][0].unit ? schemas[type] : NULL;
+}

@@ -1,0 +1,66 @@
+/* What a capture is to record: filled in from a command line, and sent to the board as properties.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "protocol/base/options.h"
+#include "protocol/format/properties.h"
+
+#define SETTINGS_DEFAULT_RATE_HZ 1009
+#define SETTINGS_MAX_RATE_HZ 100000
+
+enum stacks_mode {
+	STACKS_AUTO,
+	STACKS_FRAME_POINTERS,
+	STACKS_NONE
+};
+
+typedef VECTOR(const char *) string_list;
+
+/** The strings are borrowed, from the program's arguments or from a list of properties. */
+struct settings {
+	uint32_t rate_hz; // 0 takes no samples
+	enum stacks_mode stacks;
+	uint64_t duration_ns; // 0 has no limit
+	bool system_wide;     // asked for outright: see settings_sees_everything()
+	VECTOR(pid_t) pids;
+	const char *process;	 // a name to follow, or NULL
+	string_list command;	 // empty if there is none
+	const char *cwd;	 // or NULL
+	string_list environment; // NAME=VALUE
+	string_list labels;	 // NAME=VALUE
+};
+
+/** The keys of settings_to_properties(), ending in NULL. */
+extern const char *const settings_keys[];
+
+static inline struct settings settings_default(void)
+{
+	return (struct settings){ .rate_hz = SETTINGS_DEFAULT_RATE_HZ };
+}
+
+void settings_deinit(struct settings *settings);
+
+static inline bool settings_has_target(const struct settings *settings)
+{
+	return settings->command.count || settings->pids.count || settings->process;
+}
+
+static inline bool settings_sees_everything(const struct settings *settings)
+{
+	return settings->system_wide || !settings_has_target(settings);
+}
+
+/** Applies one setting by its key. A bad value gives a usage error: "wants ..., not 'x'". */
+struct error *settings_set(struct settings *settings, const char *key, const char *value);
+
+/** The same for the current option of a command line, whose name the error gives. */
+struct error *settings_set_option(struct settings *settings, const char *key,
+				  const struct options *options);
+
+void settings_to_properties(const struct settings *settings, struct properties *out);
+
+/** Applies the properties that are settings. @p settings borrows from them. */
+struct error *settings_from_properties(struct settings *settings,
+				       const struct properties *properties);
