@@ -11,4 +11,9 @@ struct sink {
 	bool (*is_congested)(const struct sink *sink);
 	/** Called for each location of each epoch, as it is defined. May be NULL. */
 	void (*note_location)(struct sink *sink, uint64_t image, uint64_t address);
+	/**
+	 * Takes what the command wrote to @p descriptor, 1 or 2. If this is NULL, the command
+	 * shares the daemon's standard input, output and error.
+	 */
+	struct error *(*write_output)(struct sink *sink, int descriptor, struct bytes output);
 };

@@ -9,6 +9,10 @@ static const struct command {
 	command_fn *run;
 	const char *summary;
 } commands[] = {
+	{ "record", command_record, "take a capture from a board, or from this machine" },
+	{ "report", command_report, "show where the time went in a capture" },
+	{ "export", command_export, "write a capture in another tool's format" },
+	{ "pair", command_pair, "remember a board's key" },
 	{ "help", NULL, "show this, or with a command's name its options" },
 };
 

@@ -2,9 +2,14 @@
  * The command lines of both programs. Unlike getopt_long(), this never takes an abbreviation, so
  * a new flag cannot change what an old script means.
  *
- *     static const struct option_spec specs[] = { { OPT_TOP, 0, "top", "N", "show N rows" }, { 0 }
- * }; struct options options = options_make(argv + 1, specs); while (options_next(&options)) switch
- * (options.id) { ... options.value ... } TRY(options.error);
+ *     static const struct option_spec specs[] = {
+ *             { OPT_TOP, 0, "top", "N", "show N rows" },
+ *             { 0 },
+ *     };
+ *     struct options options = options_make(argv + 1, specs);
+ *     while (options_next(&options))
+ *             switch (options.id) { ... options.value ... }
+ *     TRY(options.error);
  */
 #pragma once
 

@@ -1,0 +1,65 @@
+/*
+ * One capture from start to end: its sources, its command and its frames. The caller owns the
+ * event loop, so that it can watch a host or signals beside the capture:
+ *
+ *     TRY(capture_start(&setup, &capture));
+ *     while (!error && !capture_is_over(capture)) {
+ *             error = loop_wait(loop, capture_deadline_ns(capture));
+ *             error_keep_first(&error, capture_step(capture));
+ *     }
+ *     error_keep_first(&error, capture_finish(capture, error));
+ *
+ * The process must not ignore SIGCHLD or reap children that are not its own.
+ */
+#pragma once
+
+#include "agent/encode/sink.h"
+#include "agent/system/loop.h"
+#include "agent/system/user.h"
+#include "agent/tasks/images.h"
+#include "protocol/settings/settings.h"
+
+/** All of it must outlive the capture. */
+struct capture_setup {
+	const struct settings *settings;
+	struct loop *loop;
+	struct sink *sink;
+	/** Who a command runs as. With NULL it has the daemon's own user, folder and environment.
+	 */
+	const struct user *run_as;
+};
+
+struct capture;
+
+/**
+ * On success, events are armed, the command runs and the sink has the first EPOCH frame. On
+ * failure, such as a missing command, the sink has had nothing.
+ */
+struct error *capture_start(const struct capture_setup *setup, struct capture **out);
+
+/** Accepts NULL. It kills a command that still runs. */
+void capture_destroy(struct capture *capture);
+DEFINE_AUTO_DESTROY(capture)
+
+/** When capture_step() must be called next, at the latest. */
+uint64_t capture_deadline_ns(const struct capture *capture);
+
+/** Does whatever is due. Call it after each wait. */
+struct error *capture_step(struct capture *capture);
+
+/** Asks for a clean end. The capture is over a little later, once its command has gone. */
+void capture_stop(struct capture *capture);
+
+bool capture_is_over(const struct capture *capture);
+
+/**
+ * Collects what is left, frees the sources and writes END. @p cause, borrowed, is the error that
+ * cut the capture short, or NULL. Afterwards only the calls below remain.
+ */
+struct error *capture_finish(struct capture *capture, const struct error *cause);
+
+/** The images that the capture has defined, for supplying their files. */
+struct images *capture_images(const struct capture *capture);
+
+/** Whether the command ended by itself, and not with status 0. */
+bool capture_command_failed(const struct capture *capture);

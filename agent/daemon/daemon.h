@@ -1,0 +1,27 @@
+/* gatord as a server: it lets in hosts that hold its key, and serves one capture after another. */
+#pragma once
+
+#include <stdint.h>
+
+#include "agent/system/user.h"
+
+#define DAEMON_DEFAULT_PORT 8080
+
+struct daemon_config {
+	uint16_t port;		    // 0 lets the kernel choose
+	const char *listen_address; // numeric, or NULL for all addresses
+	const char *key_file;	    // NULL for the usual place
+	const struct user *run_as;  // who hosts' commands run as; NULL refuses them
+};
+
+/** Listens, prints "Gator ready", and serves until SIGINT or SIGTERM. */
+struct error *daemon_run(const struct daemon_config *config);
+
+/**
+ * Serves one capture, without TLS, to the gharial that started this process and holds the other end
+ * of the socket pair @p fd. A command runs as the caller, with the caller's standard descriptors.
+ */
+struct error *daemon_serve_private(int fd);
+
+/** Prints the key on standard output, making it first if there is none. */
+struct error *daemon_show_key(const char *key_file);

@@ -1,0 +1,27 @@
+/* The board's users, from /etc/passwd and /etc/group. A static program cannot ask NSS. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "protocol/base/error.h"
+#include "protocol/base/vector.h"
+
+struct user {
+	char *name;
+	char *home;
+	char *shell;
+	uid_t uid;
+	gid_t gid;
+	VECTOR(gid_t) groups;
+};
+
+/** Finds a user by name or number. @p out must be all zeros, and is to be deinitialized. */
+struct error *user_find(const char *name, struct user *out);
+
+/**
+ * Who hosts' commands run as: @p name if it is not NULL; else under root the user who called sudo,
+ * or nobody; else the daemon's own user. Fails if the daemon cannot become that user.
+ */
+struct error *user_for_commands(const char *name, struct user *out);
+
+void user_deinit(struct user *user);
