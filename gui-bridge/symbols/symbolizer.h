@@ -1,0 +1,99 @@
+/*
+ * Maps the locations of one capture to functions, and on demand to lines and inlined calls.
+ *
+ *     symbolizer_create(&image_paths, &symbolizer);
+ *     symbolizer_add_image(symbolizer, &record->image);     // for each in the capture
+ *     symbolizer_add_symbol(symbolizer, &record->symbol);   // likewise
+ *     symbolizer_find_function(symbolizer, location->image, location->address, &function);
+ *
+ * An image's files are looked for at its first use, and debug information is read only for lines.
+ * What is missing or corrupt is no error: the answers fall back from lines to the file's symbols,
+ * to those stored in the capture, to nothing, and the image's status says why. A lookup fails only
+ * for lack of memory.
+ *
+ * Strings last as long as the symbolizer. They come from strangers' files: escape them for display.
+ * One symbolizer serves one thread at a time.
+ */
+#pragma once
+
+#include "protocol/format/batch.h"
+#include "protocol/settings/settings.h"
+
+/** No address has more inlined calls than this, its outer function included. */
+#define SYMBOLIZER_MAX_FRAMES 128
+
+/** The symbol that covers an address. With its image, `start` tells it from any namesake. */
+struct function_symbol {
+	const char *name; // demangled; NULL if no symbol covers the address
+	uint64_t start;	  // of the image's kind of address; without a name, the address itself
+	uint64_t size;
+};
+
+/** One function at an address, and where in its source that address is. */
+struct source_frame {
+	const char *function; // demangled, or NULL
+	const char *file;     // or NULL
+	uint32_t line;	      // or 0
+};
+
+/**
+ * Innermost first. All but the last were inlined, each into the next at that one's line. There is
+ * always a last, and it has the name that symbolizer_find_function() gives.
+ */
+struct source_frames {
+	size_t count;
+	struct source_frame items[SYMBOLIZER_MAX_FRAMES];
+};
+
+/** The best that is known of an image. */
+enum image_detail {
+	DETAIL_ADDRESSES,
+	DETAIL_STORED_SYMBOLS, // only those in the capture
+	DETAIL_SYMBOLS,
+	DETAIL_LINES,
+};
+
+struct image_status {
+	enum image_detail detail;
+	const char *file;	// where its code was found, or NULL
+	const char *debug_file; // where its lines were found, or NULL
+	const char *reason;	// why there is no more detail; NULL with DETAIL_LINES
+	const char *remedy;	// or NULL
+};
+
+struct symbolizer;
+
+/** @p image_paths are the values of --image, or NULL. Those in GHARIAL_IMAGE_PATH follow them. */
+struct error *symbolizer_create(const string_list *image_paths, struct symbolizer **out);
+void symbolizer_destroy(struct symbolizer *symbolizer);
+DEFINE_AUTO_DESTROY(symbolizer)
+
+/** Copies the record. Of several with one id, the last before the image's first use holds. */
+struct error *symbolizer_add_image(struct symbolizer *symbolizer, const struct image_record *image);
+
+/** Copies a symbol that is stored in the capture. It is ignored unless its image was added. */
+struct error *symbolizer_add_symbol(struct symbolizer *symbolizer,
+				    const struct symbol_record *symbol);
+
+/** A binary search, once the image is open. An image that was never added has no symbols. */
+struct error *symbolizer_find_function(struct symbolizer *symbolizer, uint64_t image_id,
+				       uint64_t address, struct function_symbol *out);
+
+struct error *symbolizer_find_frames(struct symbolizer *symbolizer, uint64_t image_id,
+				     uint64_t address, struct source_frames *out);
+
+struct error *symbolizer_image_status(struct symbolizer *symbolizer, uint64_t image_id,
+				      struct image_status *out);
+
+/**
+ * What the user should hear of the images used so far, a line each: a file that was refused or is
+ * corrupt. Each is given once, and then NULL.
+ */
+const char *symbolizer_next_warning(struct symbolizer *symbolizer);
+
+/**
+ * For an addendum: adds to @p batch the best symbols found for those that cover any of
+ * @p addresses, which may come in any order and repeat.
+ */
+struct error *symbolizer_put_sampled(struct symbolizer *symbolizer, uint64_t image_id,
+				     const uint64_t *addresses, size_t count, struct batch *batch);
