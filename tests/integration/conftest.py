@@ -1,0 +1,40 @@
+"""The fixtures of every integration test. harness/lab.py says how to use them."""
+
+import os
+
+import pytest
+
+from harness import Lab
+
+
+@pytest.fixture
+def lab():
+    lab = Lab()
+    yield lab
+    lab.close()
+
+
+@pytest.fixture
+def daemon(lab):
+    """A gatord on loopback that launches commands: as nobody, if the tests run as root."""
+    return lab.start_daemon("--allow-command")
+
+
+def fail_if_skipped_in_ci(report):
+    if report.skipped and os.environ.get("CI") == "true":
+        report.outcome = "failed"
+        report.longrepr = f"CI runs every test, but this one did not run: {report.longrepr}"
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report():
+    fail_if_skipped_in_ci((yield).get_result())
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item):
+    report = (yield).get_result()
+    fail_if_skipped_in_ci(report)
+    if report.failed and report.when == "call" and "lab" in item.funcargs:
+        processes = item.funcargs["lab"].processes
+        report.sections.append(("processes", "\n".join(map(str, processes[-10:]))))
