@@ -24,4 +24,7 @@ struct error *user_find(const char *name, struct user *out);
  */
 struct error *user_for_commands(const char *name, struct user *out);
 
+/** Whether this is root by way of sudo, and if so for whom. */
+bool user_behind_sudo(uid_t *uid, gid_t *gid) MUST_USE;
+
 void user_deinit(struct user *user);

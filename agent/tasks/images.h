@@ -7,19 +7,8 @@
 
 #include <sys/stat.h>
 
-#include "protocol/base/error.h"
+#include "agent/system/proc.h"
 #include "protocol/format/records.h"
-
-/** An executable mapping, as perf or /proc describes it. */
-struct mapped_file {
-	uint64_t start;
-	uint64_t end;
-	uint64_t file_offset;
-	dev_t device;
-	uint64_t inode;		   // 0 without a file
-	uint64_t inode_generation; // 0 if unknown
-	const char *path;
-};
 
 struct image {
 	struct image_record record; // its id is 0 until images_publish()

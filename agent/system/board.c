@@ -1,0 +1,64 @@
+#include "agent/system/board.h"
+
+#include <stdio.h>
+#include <sys/utsname.h>
+
+#include "protocol/base/file.h"
+
+enum {
+	MAX_CPUS = 8192
+};
+
+void board_describe(struct properties *out)
+{
+	struct utsname system = { 0 };
+	char line[256];
+	uname(&system);
+	properties_add(out, "hostname", system.nodename);
+	if (file_read_line("/sys/firmware/devicetree/base/model", line, sizeof(line)) ||
+	    file_read_line("/sys/class/dmi/id/product_name", line, sizeof(line)))
+		properties_add(out, "model", line);
+	properties_add(out, "machine", system.machine);
+	properties_add(out, "kernel", system.release);
+	file_read_line("/proc/sys/kernel/random/boot_id", line, sizeof(line));
+	properties_add(out, "boot_id", line);
+	properties_add_u64(out, "cpus", (uint64_t)sysconf(_SC_NPROCESSORS_CONF));
+	properties_add_u64(out, "page_size", (uint64_t)sysconf(_SC_PAGESIZE));
+}
+
+bool board_parse_cpus(const char *text, cpu_list *out)
+{
+	out->count = 0;
+	for (char *end;; text = end + 1) {
+		unsigned long first = strtoul(text, &end, 10), last = first;
+		if (end != text && *end == '-')
+			last = strtoul(text = end + 1, &end, 10);
+		if (end == text || first > last || last >= MAX_CPUS)
+			return false;
+		for (unsigned long cpu = first; cpu <= last; cpu++) {
+			if (!vector_append(out, (uint32_t)cpu))
+				return false;
+		}
+		if (*end != ',')
+			return *end == '\0';
+	}
+}
+
+struct error *board_online_cpus(cpu_list *out)
+{
+	char line[4096];
+	if (file_read_line("/sys/devices/system/cpu/online", line, sizeof(line)) &&
+	    board_parse_cpus(line, out))
+		return NULL;
+	snprintf(line, sizeof(line), "0-%ld", MAX(sysconf(_SC_NPROCESSORS_CONF), 1) - 1);
+	return board_parse_cpus(line, out) ? NULL : error_no_memory();
+}
+
+long board_kernel_setting(const char *name, long fallback)
+{
+	char path[128], line[32], *end;
+	snprintf(path, sizeof(path), "/proc/sys/kernel/%s", name);
+	file_read_line(path, line, sizeof(line));
+	long value = strtol(line, &end, 10);
+	return end == line ? fallback : value;
+}

@@ -1,0 +1,18 @@
+/* What the board says of itself. */
+#pragma once
+
+#include "protocol/format/properties.h"
+
+typedef VECTOR(uint32_t) cpu_list;
+
+/** Adds hostname, model (if it has one), machine, kernel, boot_id, cpus and page_size. */
+void board_describe(struct properties *out);
+
+/** Parses a list as sysfs writes them, such as "0,2-3". False if it is none. */
+bool board_parse_cpus(const char *text, cpu_list *out) MUST_USE;
+
+/** The cores that are online. */
+struct error *board_online_cpus(cpu_list *out);
+
+/** The number in /proc/sys/kernel/@p name, or @p fallback. */
+long board_kernel_setting(const char *name, long fallback);

@@ -1,0 +1,108 @@
+#include "agent/system/user.h"
+
+#include <grp.h>
+#include <pwd.h>
+#include <stdio.h>
+
+#include "protocol/base/text.h"
+
+/* The kernel's own idea of nobody, for a board whose /etc/passwd has none. */
+#define OVERFLOW_ID 65534
+
+static void close_stream(FILE **stream)
+{
+	if (*stream)
+		fclose(*stream);
+}
+
+static struct error *add_groups(struct user *user)
+{
+	if (!vector_append(&user->groups, user->gid))
+		return error_no_memory();
+	AUTO(close_stream) FILE *stream = fopen("/etc/group", "re");
+	for (struct group *group; stream && (group = fgetgrent(stream));) {
+		for (char **member = group->gr_mem; *member; member++) {
+			if (!strcmp(*member, user->name) &&
+			    !vector_append(&user->groups, group->gr_gid))
+				return error_no_memory();
+		}
+	}
+	return NULL;
+}
+
+static struct error *user_init(struct user *user, const struct passwd *entry)
+{
+	user->name = strdup(entry->pw_name);
+	user->home = strdup(entry->pw_dir);
+	user->shell = strdup(entry->pw_shell[0] ? entry->pw_shell : "/bin/sh");
+	user->uid = entry->pw_uid;
+	user->gid = entry->pw_gid;
+	return user->name && user->home && user->shell ? add_groups(user) : error_no_memory();
+}
+
+struct error *user_find(const char *name, struct user *out)
+{
+	uint64_t number;
+	bool numeric = text_parse_u64(name, UINT32_MAX - 1, &number);
+	AUTO(close_stream) FILE *stream = fopen("/etc/passwd", "re");
+	for (struct passwd *entry; stream && (entry = fgetpwent(stream));) {
+		if (!strcmp(entry->pw_name, name) || (numeric && entry->pw_uid == number))
+			return user_init(out, entry);
+	}
+	return error_create(ERROR_NOT_FOUND, "there is no user '%s' in /etc/passwd", name);
+}
+
+/** Like user_find(), for a user who need not be in /etc/passwd because the ids are known. */
+static struct error *find_or_make(const char *name, uid_t uid, gid_t gid, struct user *out)
+{
+	struct error *error = user_find(name, out);
+	if (!error || error->code != ERROR_NOT_FOUND)
+		return error;
+	error_destroy(error);
+	struct passwd entry = {
+		.pw_name = (char *)name, .pw_uid = uid, .pw_gid = gid, .pw_dir = "/", .pw_shell = ""
+	};
+	return user_init(out, &entry);
+}
+
+bool user_behind_sudo(uid_t *uid, gid_t *gid)
+{
+	const char *user = getenv("SUDO_UID"), *group = getenv("SUDO_GID");
+	uint64_t user_id, group_id;
+	if (geteuid() != 0 || !user || !group || !text_parse_u64(user, UINT32_MAX - 1, &user_id) ||
+	    !text_parse_u64(group, UINT32_MAX - 1, &group_id) || user_id == 0)
+		return false;
+	*uid = (uid_t)user_id;
+	*gid = (gid_t)group_id;
+	return true;
+}
+
+struct error *user_for_commands(const char *name, struct user *out)
+{
+	uid_t uid = geteuid();
+	gid_t gid = getegid();
+	if (name) {
+		struct error *error = user_find(name, out);
+		if (error)
+			return error_advise(error, "--run-as wants a local user's name or number");
+		if (uid != 0 && uid != out->uid)
+			return error_create(
+				ERROR_FAILED,
+				"only root can run commands as %s; start gatord with sudo", name);
+		return NULL;
+	}
+	if (uid == 0 && !user_behind_sudo(&uid, &gid))
+		return find_or_make("nobody", OVERFLOW_ID, OVERFLOW_ID, out);
+	char number[16];
+	snprintf(number, sizeof(number), "%u", (unsigned)uid);
+	return find_or_make(number, uid, gid, out);
+}
+
+void user_deinit(struct user *user)
+{
+	free(user->name);
+	free(user->home);
+	free(user->shell);
+	vector_deinit(&user->groups);
+	*user = (struct user){ 0 };
+}
