@@ -1,0 +1,109 @@
+# shellcheck shell=bash
+# What each job needs installed, and installing it. Loaded by common.sh.
+
+# Prints a job's packages, one on each line: its name on Debian and Ubuntu, then what it is.
+packages_for() {
+	case $1 in
+	build)
+		cat <<-EOF
+			gcc               a C compiler
+			libc6-dev         the C library's headers
+			cmake             CMake 3.18 or later
+			ninja-build       Ninja, or else make
+			libmbedtls-dev    mbedTLS 2.28 or 3.6, with headers
+			libzstd-dev       zstd, with headers
+			libelf-dev        libelf from elfutils, with headers
+			libdwarf-dev      libdwarf, with headers
+			libiberty-dev     libiberty from binutils, with headers
+			libjansson-dev    Jansson, with headers
+			zlib1g-dev        zlib, with headers
+		EOF
+		;;
+	test)
+		cat <<-EOF
+			libcmocka-dev     cmocka, with headers
+			python3-pytest    Python 3.9 or later, with pytest
+			python3-zstandard the Python module zstandard
+			python3-dbg       Python's debug symbols
+			libc6-dbg         the C library's debug symbols
+			g++               a C++ compiler
+			clang             Clang
+			lld               the LLVM linker
+			mold              the mold linker
+			llvm              llvm-symbolizer
+			iproute2          ip
+			openssl           the openssl command
+			xz-utils          xz
+			$(perf_package)   perf
+		EOF
+		;;
+	lint)
+		cat <<-EOF
+			git               Git
+			clang-format      clang-format 14
+			clang-tidy        clang-tidy 14
+			shellcheck        ShellCheck
+			flake8            flake8
+		EOF
+		;;
+	esac
+}
+
+apt_offers() {
+	[[ $(LC_ALL=C apt-cache policy "$1" 2>/dev/null) == *"Candidate: "[0-9]* ]]
+}
+
+is_installed() {
+	[[ $(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
+}
+
+# Most Ubuntu releases package perf for each kernel. Any of those will do for the tests.
+perf_package() {
+	if grep -qsE '^ID(_LIKE)?=.*ubuntu' /etc/os-release && ! apt_offers linux-perf; then
+		echo linux-tools-generic
+	else
+		echo linux-perf
+	fi
+}
+
+missing_packages() {
+	local job package
+	for job; do
+		packages_for "$job" | while read -r package _; do
+			is_installed "$package" || echo "$package"
+		done
+	done
+}
+
+list_packages() {
+	local job what
+	say "if a step below fails, install these with your distribution's package manager:"
+	for job; do
+		packages_for "$job" | while read -r _ what; do echo "  $what"; done
+	done >&2
+}
+
+# Installs whatever the given jobs lack. With nothing missing it needs neither root nor a network.
+install_packages() {
+	if ! have apt-get || ! have dpkg-query; then
+		list_packages "$@"
+		return
+	fi
+	local missing offered=() package
+	mapfile -t missing < <(missing_packages "$@")
+	((${#missing[@]})) || return 0
+
+	say "installing ${missing[*]}"
+	can_be_root || die "that takes root; have it run: apt-get install ${missing[*]}"
+	local apt=(as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+	"${apt[@]}" update >&2 || say "could not update every package list; trying with what there is"
+	# Asked again, because fresh lists can change a package's name.
+	for package in $(missing_packages "$@"); do
+		if apt_offers "$package"; then
+			offered+=("$package")
+		else
+			say "apt does not offer $package; going on without it"
+		fi
+	done
+	"${apt[@]}" install -y --no-install-recommends "${offered[@]}" >&2
+}
