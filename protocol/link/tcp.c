@@ -1,0 +1,68 @@
+#include "protocol/link/tcp.h"
+
+#include <arpa/inet.h>
+#include <netinet/tcp.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+	PROBE_COUNT = 3,
+	PROBE_INTERVAL_S = 10,
+	// What the kernel holds cannot be overtaken, so this bounds how long a file delays a
+	// capture.
+	UNSENT_LIMIT = 128 * 1024,
+};
+
+bool tcp_address_parse(const char *text, uint16_t port, union tcp_address *out)
+{
+	out->v4 = (struct sockaddr_in){ .sin_family = AF_INET, .sin_port = htons(port) };
+	if (inet_pton(AF_INET, text, &out->v4.sin_addr) == 1)
+		return true;
+
+	size_t size = strlen(text);
+	if (text[0] == '[' && text[size - 1] == ']') {
+		text++;
+		size -= 2;
+	}
+	struct tcp_address_text bare;
+	if (size >= sizeof(bare.text))
+		return false;
+	snprintf(bare.text, sizeof(bare.text), "%.*s", (int)size, text);
+	out->v6 = (struct sockaddr_in6){ .sin6_family = AF_INET6, .sin6_port = htons(port) };
+	char *percent = strchr(bare.text, '%');
+	if (percent) {
+		*percent = '\0';
+		out->v6.sin6_scope_id = if_nametoindex(percent + 1);
+	}
+	return inet_pton(AF_INET6, bare.text, &out->v6.sin6_addr) == 1 &&
+	       (!percent || out->v6.sin6_scope_id);
+}
+
+struct tcp_address_text tcp_address_to_text(const union tcp_address *address)
+{
+	struct tcp_address_text out = { "" };
+	const struct in6_addr *v6 = &address->v6.sin6_addr;
+	if (address->any.sa_family == AF_INET)
+		inet_ntop(AF_INET, &address->v4.sin_addr, out.text, sizeof(out.text));
+	else if (IN6_IS_ADDR_V4MAPPED(v6))
+		inet_ntop(AF_INET, &v6->s6_addr32[3], out.text, sizeof(out.text));
+	else
+		inet_ntop(AF_INET6, v6, out.text, sizeof(out.text));
+	return out;
+}
+
+static void set_option(int fd, int level, int name, int value)
+{
+	setsockopt(fd, level, name, &value, sizeof(value)); // The link works without any of them.
+}
+
+void tcp_tune(int fd)
+{
+	set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
+	set_option(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, UNSENT_LIMIT);
+	set_option(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, TCP_PATIENCE_S * 1000);
+	set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1);
+	set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, TCP_PATIENCE_S - PROBE_COUNT * PROBE_INTERVAL_S);
+	set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, PROBE_INTERVAL_S);
+	set_option(fd, IPPROTO_TCP, TCP_KEEPCNT, PROBE_COUNT);
+}

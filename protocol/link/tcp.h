@@ -1,0 +1,40 @@
+/* What both ends do with TCP sockets and their addresses. Nothing here looks up a name. */
+#pragma once
+
+#include <net/if.h>
+#include <netinet/in.h>
+#include <stdbool.h>
+#include <sys/socket.h>
+
+/** How long a peer may fail to answer, or to take any data, before the connection fails. */
+#define TCP_PATIENCE_S 60
+
+union tcp_address {
+	struct sockaddr any;
+	struct sockaddr_in v4;
+	struct sockaddr_in6 v6;
+};
+
+struct tcp_address_text {
+	char text[INET6_ADDRSTRLEN + IF_NAMESIZE];
+};
+
+/** A numeric address of either family. One of IPv6 may have brackets, and end in %INTERFACE. */
+bool tcp_address_parse(const char *text, uint16_t port, union tcp_address *out);
+
+/** Without the port. An IPv4 address that reached an IPv6 socket is shown as IPv4. */
+struct tcp_address_text tcp_address_to_text(const union tcp_address *address);
+
+static inline socklen_t tcp_address_size(const union tcp_address *address)
+{
+	return address->any.sa_family == AF_INET ? sizeof(address->v4) : sizeof(address->v6);
+}
+
+static inline uint16_t tcp_address_port(const union tcp_address *address)
+{
+	return ntohs(address->any.sa_family == AF_INET ? address->v4.sin_port
+						       : address->v6.sin6_port);
+}
+
+/** Makes a connection send at once, keep little unsent, and notice a peer that has vanished. */
+void tcp_tune(int fd);
