@@ -1,0 +1,8 @@
+/* What the daemon tells a user at a terminal: where it can be reached, and how to pair with it. */
+#pragma once
+
+#include "protocol/link/key.h"
+#include "protocol/link/tcp.h"
+
+/** Prints on standard output. The caller has made sure that it is a terminal and no log. */
+void banner_print(const union tcp_address *bound, const struct key *key);

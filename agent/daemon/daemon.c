@@ -1,0 +1,249 @@
+#include "agent/daemon/daemon.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+
+#include "agent/daemon/banner.h"
+#include "agent/daemon/board_key.h"
+#include "agent/daemon/listener.h"
+#include "agent/daemon/lobby.h"
+#include "agent/daemon/session.h"
+#include "agent/daemon/workers.h"
+#include "agent/system/board.h"
+#include "agent/system/signals.h"
+#include "protocol/base/clock.h"
+#include "protocol/base/console.h"
+#include "protocol/link/hello.h"
+
+/** Few enough that a flood of new connections leaves time for the handshakes under way. */
+#define ACCEPTS_PER_TURN 8
+/** How long to stop accepting when the system is out of descriptors or memory. */
+#define ACCEPT_PAUSE_NS (200 * NS_PER_MS)
+/** How long a stopping daemon lets its captures end and their hosts fetch files. */
+#define SHUTDOWN_NS (15 * NS_PER_S)
+
+struct daemon {
+	struct board_key key;
+	struct properties hello;
+	struct loop loop;
+	struct signals signals;
+	unsigned stop_count; // of SIGINT and SIGTERM
+	struct watch listener;
+	uint64_t paused_until_ns; // for accepting
+	struct lobby *lobby;
+	struct workers workers;
+};
+
+static void make_hello(struct properties *hello, bool runs_commands)
+{
+	AUTO(properties_deinit) struct properties board = { 0 };
+	board_describe(&board);
+	hello_init(hello, ROLE_BOARD, properties_get(&board, "hostname", ""));
+	properties_for_each(fact, &board) {
+		if (!strcmp(fact->key, "model") || !strcmp(fact->key, "machine"))
+			properties_add(hello, fact->key, fact->value);
+	}
+	properties_add(hello, "capability", CAPABILITY_CAPTURE);
+	properties_add(hello, "capability", CAPABILITY_FILES);
+	if (runs_commands)
+		properties_add(hello, "capability", CAPABILITY_COMMAND);
+}
+
+static void daemon_admit(struct daemon *daemon, int fd, const union tcp_address *peer)
+{
+	tcp_tune(fd);
+	struct link *link;
+	AUTO_DESTROY(error) struct error *error = NULL;
+	error = link_create_tls(fd, TLS_SERVER, &daemon->key.key, &link);
+	if (!error)
+		lobby_admit(daemon->lobby, link, tcp_address_to_text(peer));
+}
+
+static void listener_ready(struct watch *watch, uint32_t events)
+{
+	(void)events;
+	struct daemon *daemon = CONTAINER_OF(watch, struct daemon, listener);
+	for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
+		union tcp_address peer = { 0 };
+		socklen_t size = sizeof(peer);
+		int fd = accept4(watch->fd, &peer.any, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
+		if (fd >= 0) {
+			daemon_admit(daemon, fd, &peer);
+			continue;
+		}
+		// accept() reports a shortage even if nobody waits, which only the first turn rules
+		// out.
+		bool shortage =
+			errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM;
+		if (shortage && i == 0 && !lobby_make_room(daemon->lobby))
+			daemon->paused_until_ns = clock_now_ns() + ACCEPT_PAUSE_NS;
+		return;
+	}
+}
+
+static void signal_received(struct signals *signals, int number)
+{
+	struct daemon *daemon = CONTAINER_OF(signals, struct daemon, signals);
+	if (number == SIGCHLD)
+		workers_reap(&daemon->workers);
+	else
+		daemon->stop_count++;
+}
+
+static void warn_about_key(const struct board_key *key, const struct user *run_as)
+{
+	if (key->transient)
+		console_say(
+			"warning: %s is on a read-only file system, so the key lasts for this run "
+			"and is shown only on a terminal; name a lasting one with --key-file",
+			key->path);
+	if (run_as && board_key_is_open_to(key, run_as))
+		console_say("warning: hosts' commands run as %s, who can read the key in %s; to "
+			    "prevent "
+			    "that, start gatord as root with --run-as another user",
+			    run_as->name, key->path);
+}
+
+static struct error *daemon_open(struct daemon *daemon, const struct daemon_config *config)
+{
+	TRY(loop_init(&daemon->loop));
+	TRY(board_key_load(config->key_file, &daemon->key));
+	make_hello(&daemon->hello, config->run_as != NULL);
+	TRY(lobby_create(&daemon->loop, &daemon->hello, &daemon->lobby));
+	signal(SIGCHLD, SIG_DFL); // If it came to us ignored, no child could be waited for.
+	TRY(signals_init(&daemon->signals, &daemon->loop, (int[]){ SIGINT, SIGTERM, SIGCHLD, 0 },
+			 signal_received));
+	union tcp_address bound;
+	TRY(listener_open(config->listen_address, config->port, &daemon->listener.fd, &bound));
+
+	warn_about_key(&daemon->key, config->run_as);
+	if (isatty(STDOUT_FILENO))
+		banner_print(&bound, &daemon->key.key);
+	if (!config->port)
+		printf("Port %u\n", tcp_address_port(&bound));
+	puts("Gator ready");
+	fflush(stdout);
+	return NULL;
+}
+
+static void daemon_close(struct daemon *daemon)
+{
+	// The loop goes first: a worker shares it with the daemon, and must not change it.
+	loop_deinit(&daemon->loop);
+	workers_deinit(&daemon->workers);
+	lobby_destroy(daemon->lobby);
+	fd_close(&daemon->listener.fd);
+	signals_deinit(&daemon->signals);
+	properties_deinit(&daemon->hello);
+	board_key_deinit(&daemon->key);
+}
+
+static struct error *daemon_wait(struct daemon *daemon)
+{
+	char busy_message[256];
+	workers_describe_hold(&daemon->workers, busy_message, sizeof(busy_message));
+	lobby_expire(daemon->lobby, busy_message);
+
+	bool paused = clock_now_ns() < daemon->paused_until_ns;
+	TRY(loop_watch(&daemon->loop, &daemon->listener, paused ? 0 : EPOLLIN));
+	uint64_t deadline_ns = lobby_deadline_ns(daemon->lobby);
+	return loop_wait(&daemon->loop,
+			 paused ? MIN(deadline_ns, daemon->paused_until_ns) : deadline_ns);
+}
+
+static struct error *daemon_shut_down(struct daemon *daemon)
+{
+	loop_forget(&daemon->loop, &daemon->listener);
+	fd_close(&daemon->listener.fd);
+	lobby_destroy(TAKE(daemon->lobby));
+	workers_signal(&daemon->workers, SIGTERM);
+	uint64_t deadline_ns = clock_now_ns() + SHUTDOWN_NS;
+	while (daemon->workers.count && daemon->stop_count < 2 && clock_now_ns() < deadline_ns)
+		TRY(loop_wait(&daemon->loop, deadline_ns));
+	return NULL;
+}
+
+/** Returns in the daemon once it has stopped, and in each worker with @p session filled in. */
+static struct error *daemon_serve(struct daemon *daemon, struct session_setup *session)
+{
+	while (!daemon->stop_count) {
+		if (workers_hold_board(&daemon->workers) ||
+		    !lobby_take_request(daemon->lobby, session->request)) {
+			TRY(daemon_wait(daemon));
+			continue;
+		}
+		AUTO_DESTROY(error) struct error *error = NULL;
+		error = workers_fork(&daemon->workers, session->request, &session->release_fd);
+		if (session->release_fd >= 0)
+			return NULL;
+		if (error)
+			request_decline(session->request, "failed", error->message);
+		request_deinit(session->request);
+	}
+	return daemon_shut_down(daemon);
+}
+
+struct error *daemon_run(const struct daemon_config *config)
+{
+	struct daemon daemon = { .listener = { .fd = -1, .ready = listener_ready } };
+	workers_init(&daemon.workers, &daemon.loop);
+	AUTO(request_deinit) struct request request = { 0 };
+	struct session_setup session = { .request = &request,
+					 .run_as = config->run_as,
+					 .release_fd = -1 };
+	struct error *error = daemon_open(&daemon, config);
+	if (!error)
+		error = daemon_serve(&daemon, &session);
+	daemon_close(&daemon);
+	return session.release_fd >= 0 ? session_run(&session) : error;
+}
+
+/** Leaves @p request empty if the host goes away without one. */
+static struct error *await_private_request(int fd, struct request *request)
+{
+	AUTO(properties_deinit) struct properties hello;
+	make_hello(&hello, true);
+	AUTO(loop_deinit) struct loop loop;
+	TRY(loop_init(&loop));
+	AUTO_DESTROY(lobby) struct lobby *lobby = NULL;
+	TRY(lobby_create(&loop, &hello, &lobby));
+	struct link *link;
+	TRY(link_create_plain(fd, &link));
+	lobby_admit(lobby, link, (struct tcp_address_text){ "this machine" });
+	while (!lobby_take_request(lobby, request) && !lobby_is_empty(lobby))
+		TRY(loop_wait(&loop, UINT64_MAX));
+	return NULL;
+}
+
+struct error *daemon_serve_private(int fd)
+{
+	// Without a key to prove, only a local socket will do: there is no plain-text TCP mode.
+	int domain = 0;
+	socklen_t size = sizeof(domain);
+	if (getsockopt(fd, SOL_SOCKET, SO_DOMAIN, &domain, &size) < 0 || domain != AF_UNIX)
+		return error_create(ERROR_USAGE, "descriptor %d is not a local socket", fd);
+	fcntl(fd, F_SETFD, FD_CLOEXEC);
+	signal(SIGCHLD, SIG_DFL);
+
+	AUTO(request_deinit) struct request request = { 0 };
+	TRY(await_private_request(fd, &request));
+	if (!request.link)
+		return NULL;
+	return session_run(&(struct session_setup){
+		.request = &request, .is_private = true, .release_fd = -1 });
+}
+
+struct error *daemon_show_key(const char *key_file)
+{
+	AUTO(board_key_deinit) struct board_key key = { 0 };
+	TRY(board_key_load(key_file, &key));
+	if (key.transient)
+		return error_create(ERROR_FAILED,
+				    "there is no key in %s, and its file system is read-only; name "
+				    "another file with --key-file",
+				    key.path);
+	if (puts(key_to_text(&key.key).text) < 0 || fflush(stdout) != 0)
+		return error_from_errno(errno, "cannot write to standard output");
+	return NULL;
+}

@@ -1,0 +1,221 @@
+#include "agent/daemon/lobby.h"
+
+#include "protocol/base/clock.h"
+#include "protocol/link/hello.h"
+#include "protocol/settings/settings.h"
+
+enum {
+	SEAT_COUNT = 256,
+	// Beyond this many seats, an address that wants another gives up one of its own.
+	FAIR_SHARE = SEAT_COUNT / 4,
+};
+
+enum stage {
+	STAGE_HANDSHAKE,
+	STAGE_HELLO,
+	STAGE_START,
+	STAGE_WAITING,
+	STAGE_LEAVING,
+};
+
+static const uint64_t stage_limits_ns[] = {
+	[STAGE_HANDSHAKE] = 20 * NS_PER_S,
+	[STAGE_HELLO] = 20 * NS_PER_S,
+	[STAGE_START] = 60 * NS_PER_S,
+	// Long enough for the capture of a host that was just killed to wind down.
+	[STAGE_WAITING] = 1 * NS_PER_S,
+	[STAGE_LEAVING] = 5 * NS_PER_S,
+};
+
+struct visitor {
+	struct request request;
+	struct watch watch;
+	enum stage stage;
+	uint64_t deadline_ns;
+	struct lobby *lobby;
+};
+
+struct lobby {
+	struct loop *loop;
+	const struct properties *hello;
+	struct visitor *seats[SEAT_COUNT]; // oldest first
+	size_t count;
+};
+
+struct error *lobby_create(struct loop *loop, const struct properties *hello, struct lobby **out)
+{
+	struct lobby *lobby = calloc(1, sizeof(*lobby));
+	if (!lobby)
+		return error_no_memory();
+	lobby->loop = loop;
+	lobby->hello = hello;
+	*out = lobby;
+	return NULL;
+}
+
+static void visitor_destroy(struct visitor *visitor)
+{
+	struct lobby *lobby = visitor->lobby;
+	size_t seat = 0;
+	while (lobby->seats[seat] != visitor)
+		seat++;
+	for (lobby->count--; seat < lobby->count; seat++)
+		lobby->seats[seat] = lobby->seats[seat + 1];
+	loop_forget(lobby->loop, &visitor->watch);
+	request_deinit(&visitor->request);
+	free(visitor);
+}
+
+void lobby_destroy(struct lobby *lobby)
+{
+	if (!lobby)
+		return;
+	for (size_t i = lobby->count; i-- > 0;)
+		visitor_destroy(lobby->seats[i]);
+	free(lobby);
+}
+
+static void visitor_enter(struct visitor *visitor, enum stage stage)
+{
+	visitor->stage = stage;
+	visitor->deadline_ns = clock_now_ns() + stage_limits_ns[stage];
+}
+
+static void visitor_decline(struct visitor *visitor, const char *code, const char *message)
+{
+	request_decline(&visitor->request, code, message);
+	visitor_enter(visitor, STAGE_LEAVING);
+}
+
+static struct error *visitor_hear(struct visitor *visitor, const struct frame *frame)
+{
+	struct request *request = &visitor->request;
+	if (visitor->stage == STAGE_HELLO) {
+		TRY(hello_read(request->link, frame, ROLE_HOST, &request->hello));
+		visitor_enter(visitor, STAGE_START);
+	} else if (visitor->stage == STAGE_START && frame->type == FRAME_START) {
+		TRY(link_read_properties(request->link, frame, settings_keys, &request->start));
+		visitor_enter(visitor, STAGE_WAITING);
+	} else if (visitor->stage == STAGE_START) {
+		TRY(frame_skip(frame));
+	}
+	return NULL;
+}
+
+/** Waits for the visitor's next move, or drops it if there can be none. */
+static void visitor_await(struct visitor *visitor)
+{
+	struct link *link = visitor->request.link;
+	AUTO_DESTROY(error) struct error *error = link_check(link);
+	if (!error)
+		error = loop_watch(visitor->lobby->loop, &visitor->watch, link_events(link));
+	if (error)
+		visitor_destroy(visitor);
+}
+
+static void visitor_ready(struct watch *watch, uint32_t events)
+{
+	(void)events;
+	struct visitor *visitor = CONTAINER_OF(watch, struct visitor, watch);
+	struct link *link = visitor->request.link;
+	link_exchange(link);
+	if (visitor->stage == STAGE_HANDSHAKE && link_is_trusted(link)) {
+		link_send_properties(link, FRAME_HELLO, visitor->lobby->hello);
+		visitor_enter(visitor, STAGE_HELLO);
+	}
+	// What follows START stays in the link, for the session.
+	for (struct frame frame; visitor->stage != STAGE_WAITING && link_next(link, &frame);) {
+		AUTO_DESTROY(error) struct error *error = visitor_hear(visitor, &frame);
+		if (error)
+			visitor_decline(visitor, "refused", error->message);
+	}
+	link_flush(link);
+	visitor_await(visitor);
+}
+
+/** The oldest stranger: from @p address if that has more than its share, else from anywhere. */
+static struct visitor *least_welcome(const struct lobby *lobby, const char *address)
+{
+	struct visitor *oldest = NULL, *oldest_of_address = NULL;
+	size_t count_of_address = 0;
+	for (size_t i = 0; i < lobby->count; i++) {
+		struct visitor *visitor = lobby->seats[i];
+		if (visitor->stage != STAGE_HANDSHAKE)
+			continue;
+		if (!oldest)
+			oldest = visitor;
+		if (!strcmp(visitor->request.address.text, address) && !count_of_address++)
+			oldest_of_address = visitor;
+	}
+	if (count_of_address >= FAIR_SHARE)
+		return oldest_of_address;
+	return oldest ? oldest : lobby->seats[0];
+}
+
+bool lobby_make_room(struct lobby *lobby)
+{
+	if (lobby_is_empty(lobby))
+		return false;
+	visitor_destroy(least_welcome(lobby, ""));
+	return true;
+}
+
+void lobby_admit(struct lobby *lobby, struct link *link, struct tcp_address_text address)
+{
+	if (lobby->count == SEAT_COUNT)
+		visitor_destroy(least_welcome(lobby, address.text));
+	struct visitor *visitor = malloc(sizeof(*visitor));
+	if (!visitor) {
+		link_destroy(link);
+		return;
+	}
+	*visitor = (struct visitor){ .request = { .link = link, .address = address },
+				     .watch = { .fd = link_fd(link), .ready = visitor_ready },
+				     .lobby = lobby };
+	lobby->seats[lobby->count++] = visitor;
+	visitor_enter(visitor, STAGE_HANDSHAKE);
+	visitor_ready(&visitor->watch, 0);
+}
+
+bool lobby_is_empty(const struct lobby *lobby)
+{
+	return !lobby->count;
+}
+
+bool lobby_take_request(struct lobby *lobby, struct request *out)
+{
+	for (size_t i = 0; i < lobby->count; i++) {
+		struct visitor *visitor = lobby->seats[i];
+		if (visitor->stage == STAGE_WAITING) {
+			*out = visitor->request;
+			visitor->request = (struct request){ 0 };
+			visitor_destroy(visitor);
+			return true;
+		}
+	}
+	return false;
+}
+
+uint64_t lobby_deadline_ns(const struct lobby *lobby)
+{
+	uint64_t deadline_ns = UINT64_MAX;
+	for (size_t i = 0; i < lobby->count; i++)
+		deadline_ns = MIN(deadline_ns, lobby->seats[i]->deadline_ns);
+	return deadline_ns;
+}
+
+void lobby_expire(struct lobby *lobby, const char *busy_message)
+{
+	uint64_t now_ns = clock_now_ns();
+	for (size_t i = lobby->count; i-- > 0;) {
+		struct visitor *visitor = lobby->seats[i];
+		if (visitor->deadline_ns > now_ns)
+			continue;
+		if (visitor->stage == STAGE_WAITING) {
+			visitor_decline(visitor, "busy", busy_message);
+			visitor_await(visitor);
+		} else {
+			visitor_destroy(visitor);
+		}
+	}
+}

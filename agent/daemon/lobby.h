@@ -1,0 +1,35 @@
+/*
+ * Where connections wait until they have proved the key and asked for a capture. Seats and time
+ * are limited, and a full lobby makes room by dropping a stranger, so no number of silent or
+ * garbled connections keeps a paired host out.
+ */
+#pragma once
+
+#include "agent/daemon/request.h"
+#include "agent/system/loop.h"
+
+struct lobby;
+
+/** @p hello is the board's, and must outlive the lobby. */
+struct error *lobby_create(struct loop *loop, const struct properties *hello, struct lobby **out);
+
+/** Accepts NULL. */
+void lobby_destroy(struct lobby *lobby);
+DEFINE_AUTO_DESTROY(lobby)
+
+/** Takes over a new connection from @p address. */
+void lobby_admit(struct lobby *lobby, struct link *link, struct tcp_address_text address);
+
+/** Drops the connection that is least worth keeping. False if there is none. */
+bool lobby_make_room(struct lobby *lobby);
+
+bool lobby_is_empty(const struct lobby *lobby);
+
+/** Moves the oldest request to @p out, which must be all zeros. False if there is none. */
+bool lobby_take_request(struct lobby *lobby, struct request *out);
+
+/** When lobby_expire() is due. UINT64_MAX if nobody is here. */
+uint64_t lobby_deadline_ns(const struct lobby *lobby);
+
+/** Drops whoever has run out of time. A request that nobody took is told @p busy_message. */
+void lobby_expire(struct lobby *lobby, const char *busy_message);

@@ -1,0 +1,18 @@
+#include "agent/daemon/request.h"
+
+void request_deinit(struct request *request)
+{
+	link_destroy(request->link);
+	properties_deinit(&request->hello);
+	properties_deinit(&request->start);
+	*request = (struct request){ 0 };
+}
+
+void request_decline(struct request *request, const char *code, const char *message)
+{
+	AUTO(properties_deinit) struct properties answer = { 0 };
+	properties_add(&answer, "code", code);
+	properties_add(&answer, "message", message);
+	link_send_properties(request->link, FRAME_ERROR, &answer);
+	link_shut_down(request->link);
+}

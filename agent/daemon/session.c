@@ -1,0 +1,186 @@
+#include "agent/daemon/session.h"
+
+#include <signal.h>
+
+#include "agent/capture/capture.h"
+#include "agent/daemon/uploader.h"
+#include "agent/system/signals.h"
+#include "protocol/base/clock.h"
+
+#define CONGESTED_SIZE (4 * MIB)
+/** How long a host that was declined has to read why. */
+#define FAREWELL_NS (5 * NS_PER_S)
+
+struct session {
+	struct request *request;
+	struct link *link;
+	int release_fd;
+
+	struct loop loop;
+	struct signals signals;
+	struct watch link_watch;
+	bool host_is_gone;
+
+	struct settings settings;
+	struct sink sink;
+	struct capture *capture;
+	bool stop_wanted;
+	struct uploader uploader;
+};
+
+static void session_release(struct session *session)
+{
+	if (session->release_fd >= 0)
+		TEMP_FAILURE_RETRY(write(session->release_fd, "", 1));
+	fd_close(&session->release_fd);
+}
+
+static struct error *sink_write(struct sink *sink, struct bytes frame)
+{
+	link_send(CONTAINER_OF(sink, struct session, sink)->link, frame);
+	return NULL;
+}
+
+static bool sink_is_congested(const struct sink *sink)
+{
+	return link_queued(CONTAINER_OF(sink, struct session, sink)->link) > CONGESTED_SIZE;
+}
+
+static struct error *sink_write_output(struct sink *sink, int descriptor, struct bytes output)
+{
+	link_send_numbered(CONTAINER_OF(sink, struct session, sink)->link, FRAME_OUTPUT,
+			   (uint64_t)descriptor, output);
+	return NULL;
+}
+
+static void link_ready(struct watch *watch, uint32_t events)
+{
+	(void)events;
+	link_exchange(CONTAINER_OF(watch, struct session, link_watch)->link);
+}
+
+static void signal_received(struct signals *signals, int number)
+{
+	(void)number;
+	CONTAINER_OF(signals, struct session, signals)->stop_wanted = true;
+}
+
+static struct error *session_obey(struct session *session, const struct frame *frame)
+{
+	switch (frame->type) {
+	case FRAME_STOP:
+		session->stop_wanted = true;
+		return NULL;
+	case FRAME_FILE_REQUEST:
+		return session->capture ? uploader_add_request(&session->uploader, frame) : NULL;
+	default:
+		return frame_skip(frame);
+	}
+}
+
+/** Acts on what the host has said, and sends what it is owed. */
+static struct error *session_converse(struct session *session)
+{
+	if (session->host_is_gone)
+		return NULL;
+	for (struct frame frame; link_next(session->link, &frame);)
+		TRY(session_obey(session, &frame));
+	if (session->capture)
+		uploader_step(&session->uploader, capture_images(session->capture));
+	link_flush(session->link);
+
+	AUTO_DESTROY(error) struct error *failure = link_check(session->link);
+	session->host_is_gone = failure != NULL;
+	uint32_t events = link_events(session->link);
+	if (uploader_is_busy(&session->uploader))
+		events |= EPOLLOUT;
+	return loop_watch(&session->loop, &session->link_watch, failure ? 0 : events);
+}
+
+static struct error *session_start(struct session *session, const struct session_setup *setup,
+				   const char **code)
+{
+	*code = "refused";
+	TRY(settings_from_properties(&session->settings, &session->request->start));
+	if (session->settings.command.count && !setup->is_private && !setup->run_as)
+		return error_create(
+			ERROR_FAILED,
+			"the board does not run commands; start gatord with "
+			"--allow-command, or start the program there and use --process");
+	*code = "failed";
+	return capture_start(&(struct capture_setup){ .settings = &session->settings,
+						      .loop = &session->loop,
+						      .sink = &session->sink,
+						      .run_as = setup->run_as },
+			     &session->capture);
+}
+
+static struct error *session_record(struct session *session)
+{
+	for (bool stopped = false; !capture_is_over(session->capture);) {
+		TRY(session_converse(session));
+		if (!stopped && (session->stop_wanted || session->host_is_gone)) {
+			capture_stop(session->capture);
+			stopped = true;
+		} else {
+			TRY(loop_wait(&session->loop, capture_deadline_ns(session->capture)));
+		}
+		TRY(capture_step(session->capture));
+	}
+	return NULL;
+}
+
+/** Sends what is left and serves files, until the host closes the link or the time is up. */
+static struct error *session_linger(struct session *session, uint64_t deadline_ns)
+{
+	for (;;) {
+		TRY(session_converse(session));
+		if (session->host_is_gone || clock_now_ns() >= deadline_ns)
+			return NULL;
+		TRY(loop_wait(&session->loop, deadline_ns));
+	}
+}
+
+static struct error *session_serve(struct session *session, const struct session_setup *setup)
+{
+	TRY(loop_init(&session->loop));
+	TRY(signals_init(&session->signals, &session->loop, (int[]){ SIGINT, SIGTERM, 0 },
+			 signal_received));
+
+	const char *code;
+	AUTO_DESTROY(error) struct error *cause = session_start(session, setup, &code);
+	if (cause) {
+		session_release(session);
+		request_decline(session->request, code, cause->message);
+		return session_linger(session, clock_now_ns() + FAREWELL_NS);
+	}
+	cause = session_record(session);
+	TRY(capture_finish(session->capture, cause));
+	// END is only queued so far, so a host that has seen it finds the board free.
+	session_release(session);
+	return session_linger(session, UINT64_MAX);
+}
+
+struct error *session_run(const struct session_setup *setup)
+{
+	struct link *link = setup->request->link;
+	struct session session = {
+		.request = setup->request,
+		.link = link,
+		.release_fd = setup->release_fd,
+		.link_watch = { .fd = link_fd(link), .ready = link_ready },
+		.settings = settings_default(),
+		.sink = { .write = sink_write,
+			  .is_congested = sink_is_congested,
+			  .write_output = setup->is_private ? NULL : sink_write_output },
+		.uploader = uploader_make(link),
+	};
+	struct error *error = session_serve(&session, setup);
+	uploader_deinit(&session.uploader);
+	capture_destroy(session.capture);
+	settings_deinit(&session.settings);
+	signals_deinit(&session.signals);
+	loop_deinit(&session.loop);
+	session_release(&session);
+	return error;
+}

@@ -1,0 +1,21 @@
+/* One host's capture, in a process of its own: from its START until it closes the link. */
+#pragma once
+
+#include "agent/daemon/request.h"
+#include "agent/system/user.h"
+
+struct session_setup {
+	struct request *request;
+	/** The host started this process itself, and commands run as if it had started them too. */
+	bool is_private;
+	/** Otherwise, who commands run as. NULL refuses them. */
+	const struct user *run_as;
+	/** Taken over, or -1. A byte is written to it as soon as the next capture may begin. */
+	int release_fd;
+};
+
+/**
+ * SIGINT and SIGTERM end the capture cleanly. What the host can be told is not an error here, and
+ * nor is a host that goes away.
+ */
+struct error *session_run(const struct session_setup *setup);
