@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "protocol/base/error.h"
+#include "gui-bridge/symbols/path_list.h"
 #include "protocol/format/records.h"
 
 /** One file on its way into the cache. */
@@ -23,3 +23,9 @@ struct error *cache_entry_commit(struct cache_entry *entry);
 
 /** Accepts NULL. Without a commit, nothing is left behind. */
 void cache_entry_destroy(struct cache_entry *entry);
+
+/**
+ * Appends the paths of the files with this image's identity. There may be several, such as a
+ * stripped and an unstripped one. Without a cache there are none.
+ */
+struct error *cache_find(const struct image_record *image, struct path_list *out);

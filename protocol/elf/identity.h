@@ -5,7 +5,7 @@
  * SHA-256, over each section with SHF_ALLOC and SHF_EXECINSTR that is not empty, in the order of
  * the section table, of
  *
- *     its address, its file offset and its size, as 8 little-endian bytes each, then its bytes.
+ *     its address and its size, as 8 little-endian bytes each, then its bytes.
  *
  * Segments would not do, as the first may hold the ELF header, which strip changes. Only a file
  * without such sections is hashed by its executable PT_LOAD segments, in the same manner.
@@ -17,6 +17,9 @@
 
 /** A file with more code than this and no build ID has no identity. */
 #define IDENTITY_MAX_CODE_SIZE (256 * MIB)
+
+/** Where distributions install debug files. */
+#define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
 
 struct identity {
 	enum identity_kind kind;
@@ -37,6 +40,9 @@ bool identity_find_build_id(const struct elf_file *file, struct identity *out);
 
 /** What a record states, or IDENTITY_NONE if that is empty, too long or of an unknown kind. */
 struct identity identity_of_record(const struct image_record *image);
+
+/** Where a debug folder keeps the file for a build ID, on the heap. NULL without memory. */
+char *identity_debug_path(const struct identity *identity, const char *folder);
 
 static inline struct bytes identity_bytes(const struct identity *identity)
 {

@@ -1,0 +1,71 @@
+#include "protocol/elf/sampled_symbols.h"
+
+#include "protocol/base/file.h"
+#include "protocol/elf/elf_symbols.h"
+#include "protocol/elf/identity.h"
+#include "protocol/elf/kallsyms.h"
+
+/** So that no one image can fill a frame. */
+#define MAX_RECORDS_SIZE (FRAME_MAX_PAYLOAD / 4)
+
+struct error *sampled_symbols_add_from(struct batch *batch, uint64_t image_id,
+				       const struct symbol_table *table, const uint64_t *addresses,
+				       size_t count)
+{
+	AUTO_FREE bool *sampled = calloc(table->finished_count + 1, sizeof(*sampled));
+	if (!sampled)
+		return error_no_memory();
+	for (size_t i = 0; i < count; i++) {
+		const struct symbol *symbol = symbol_table_find(table, addresses[i]);
+		if (symbol)
+			sampled[symbol - table->symbols.items] = true;
+	}
+	size_t limit = batch->size + MAX_RECORDS_SIZE;
+	for (size_t i = 0; i < table->finished_count && batch->size < limit; i++) {
+		const struct symbol *symbol = &table->symbols.items[i];
+		if (sampled[i])
+			batch_add(batch, BLOCK_SYMBOLS,
+				  &(struct symbol_record){ image_id, symbol->address, symbol->size,
+							   bytes_from_string(symbol->name) });
+	}
+	return NULL;
+}
+
+static struct error *read_debug_symbols(const struct elf_file *code, struct symbol_table *table)
+{
+	struct identity wanted, found;
+	if (!identity_find_build_id(code, &wanted))
+		return error_create(ERROR_NOT_FOUND, "it has no build ID");
+	AUTO_FREE char *path = identity_debug_path(&wanted, SYSTEM_DEBUG_FOLDER);
+	if (!path)
+		return error_no_memory();
+	struct stat status;
+	AUTO_CLOSE int fd = file_open_regular(path, &status);
+	if (fd < 0)
+		return error_from_errno(errno, "cannot open %s", path);
+	AUTO(elf_file_deinit) struct elf_file debug = { 0 };
+	TRY(elf_file_init(&debug, fd));
+	if (!identity_find_build_id(&debug, &found) || !identity_matches(&wanted, &found) ||
+	    !elf_symbols_are_full(&debug))
+		return error_create(ERROR_NOT_FOUND, "%s does not have its symbols", path);
+	return elf_symbols_read(&debug, code, table);
+}
+
+static struct error *read_elf_symbols(int fd, struct symbol_table *table)
+{
+	AUTO(elf_file_deinit) struct elf_file file = { 0 };
+	TRY(elf_file_init(&file, fd));
+	AUTO_DESTROY(error) struct error *no_debug_file = read_debug_symbols(&file, table);
+	return no_debug_file ? elf_symbols_read(&file, &file, table) : NULL;
+}
+
+struct error *sampled_symbols_add(struct batch *batch, const struct image_record *image, int fd,
+				  const uint64_t *addresses, size_t count)
+{
+	AUTO(symbol_table_deinit) struct symbol_table table = { 0 };
+	if (image->kind == IMAGE_ELF)
+		TRY(read_elf_symbols(fd, &table));
+	else if (image->kind == IMAGE_KERNEL)
+		TRY(kallsyms_read(fd, &table));
+	return sampled_symbols_add_from(batch, image->id, &table, addresses, count);
+}
