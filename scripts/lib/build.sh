@@ -10,7 +10,7 @@ configure() {
 		cmake -S "${root:?}" -B "$GHARIAL_BUILD_DIR" --log-level=WARNING "$@" >&2
 }
 
-# Builds the given targets, or everything.
+# Builds the given targets.
 build() {
-	cmake --build "$GHARIAL_BUILD_DIR" --parallel "$(nproc)" --target "${@:-all}" >&2
+	cmake --build "$GHARIAL_BUILD_DIR" --parallel "$(nproc)" --target "$@" >&2
 }

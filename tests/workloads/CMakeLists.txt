@@ -16,7 +16,7 @@ foreach(source IN LISTS sources)
 	get_filename_component(name "${source}" NAME_WE)
 	add_executable(workload_${name} "${source}")
 	target_compile_definitions(workload_${name} PRIVATE _GNU_SOURCE=)
-	target_link_libraries(workload_${name} PRIVATE Threads::Threads)
+	target_link_libraries(workload_${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 	set_target_properties(workload_${name} PROPERTIES OUTPUT_NAME ${name}
 		RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/workloads")
 endforeach()

@@ -8,8 +8,6 @@
  *     main > run_round > outer > inner > thirty
  *     main > run_round > ten
  */
-#include <string.h>
-
 #include "workload.h"
 
 #define ROUND_NS UINT64_C(50000000)
@@ -51,13 +49,8 @@ static DISTINCT void run_round(uint64_t round_start_ns)
 
 int main(int argc, char **argv)
 {
-	if (argc < 2) {
-		fputs("usage: split SECONDS [--wait]\n", stderr);
-		return 2;
-	}
-	if (argc > 2 && strcmp(argv[2], "--wait") == 0)
-		wait_for_go();
-	uint64_t start_ns = thread_cpu_ns(), total_ns = parse_seconds_as_ns(argv[1]);
+	uint64_t total_ns = start_workload(argc, argv);
+	uint64_t start_ns = thread_cpu_ns();
 	for (uint64_t spent_ns = 0; spent_ns < total_ns; spent_ns += ROUND_NS)
 		run_round(start_ns + spent_ns);
 	return 0;

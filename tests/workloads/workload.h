@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 /** A function that keeps its own name and code: not inlined, cloned or merged with its twin. */
@@ -43,15 +44,35 @@ static inline uint64_t parse_seconds_as_ns(const char *text)
 	return (uint64_t)(strtod(text, NULL) * 1e9);
 }
 
-/** Prints "ready" and sleeps until SIGUSR1. Any other thread must have that signal blocked. */
-static inline void wait_for_go(void)
+/** Call this before starting threads that will run during wait_for_go(). Returns the signal's set.
+ */
+static inline sigset_t block_go(void)
 {
 	sigset_t go;
 	sigemptyset(&go);
 	sigaddset(&go, SIGUSR1);
 	sigprocmask(SIG_BLOCK, &go, NULL);
+	return go;
+}
+
+/** Prints "ready" and sleeps until SIGUSR1. */
+static inline void wait_for_go(void)
+{
+	sigset_t go = block_go();
 	puts("ready");
 	fflush(stdout);
 	int received;
 	sigwait(&go, &received);
+}
+
+/** For the command line "SECONDS [--wait]": waits if asked to, and gives the time in ns. */
+static inline uint64_t start_workload(int argc, char **argv)
+{
+	if (argc < 2) {
+		fprintf(stderr, "usage: %s SECONDS [--wait]\n", argv[0]);
+		exit(2);
+	}
+	if (argc > 2 && strcmp(argv[2], "--wait") == 0)
+		wait_for_go();
+	return parse_seconds_as_ns(argv[1]);
 }

@@ -1,0 +1,74 @@
+/*
+ * call_paths SECONDS [--wait]
+ *
+ * The benchmarks' workload: two threads that each spend SECONDS of CPU time, 21 frames deep, on 300
+ * call paths. Each path is picked at random and is much shorter than a sampling period, so one
+ * sample says nothing about the next.
+ */
+#include <err.h>
+#include <pthread.h>
+
+#include "workload.h"
+
+enum {
+	THREADS = 2,
+	PATHS = 300,
+	LEVELS = 18, // between the thread's start and run_thread() above, and leaf() below
+	CALLS_PER_CLOCK_READING = 1000,
+};
+
+typedef uint64_t step_fn(unsigned path, unsigned levels, uint64_t state);
+static step_fn step_a, step_b, step_c, step_d;
+static step_fn *const steps[] = { step_a, step_b, step_c, step_d };
+
+static uint64_t duration_ns;
+
+static DISTINCT uint64_t leaf(uint64_t state)
+{
+	// GCC gives a frame only to a function that uses the stack, and without one the caller is
+	// lost.
+	volatile unsigned rounds = 2000;
+	for (unsigned i = rounds; i; i--) {
+		state ^= state << 13;
+		state ^= state >> 7;
+		state ^= state << 17;
+	}
+	return state;
+}
+
+/** The path's number, written in base 4, spells its steps. */
+#define DEFINE_STEP(name)                                                                        \
+	static DISTINCT uint64_t name(unsigned path, unsigned levels, uint64_t state)            \
+	{                                                                                        \
+		state = levels > 1 ? steps[path % 4](path / 4, levels - 1, state) : leaf(state); \
+		KEEP_FRAME();                                                                    \
+		return state;                                                                    \
+	}
+
+DEFINE_STEP(step_a)
+DEFINE_STEP(step_b)
+DEFINE_STEP(step_c)
+DEFINE_STEP(step_d)
+
+static void *run_thread(void *seed)
+{
+	uint64_t state = (uintptr_t)seed;
+	while (thread_cpu_ns() < duration_ns) {
+		for (int i = 0; i < CALLS_PER_CLOCK_READING; i++)
+			state = step_a((unsigned)(state % PATHS), LEVELS, state);
+	}
+	return NULL;
+}
+
+int main(int argc, char **argv)
+{
+	duration_ns = start_workload(argc, argv);
+	pthread_t threads[THREADS];
+	for (uintptr_t i = 0; i < THREADS; i++) {
+		if (pthread_create(&threads[i], NULL, run_thread, (void *)(i + 1)) != 0)
+			errx(1, "cannot start a thread");
+	}
+	for (int i = 0; i < THREADS; i++)
+		pthread_join(threads[i], NULL);
+	return 0;
+}
