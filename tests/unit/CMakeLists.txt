@@ -5,6 +5,9 @@ if(NOT TARGET dep::cmocka)
 	return()
 endif()
 
+# cmocka hands every test a state that few of them need.
+add_compile_options(-Wno-unused-parameter)
+
 function(gharial_unit_tests folder component)
 	file(GLOB sources CONFIGURE_DEPENDS "${folder}/test_*.c")
 	foreach(source IN LISTS sources)

@@ -1,4 +1,4 @@
-/* What every unit test includes: cmocka, and assertions about errors. */
+/* What every unit test includes: cmocka, assertions about errors, and ways to make input. */
 #pragma once
 
 #include <setjmp.h>
@@ -9,6 +9,7 @@
 
 #include <cmocka.h>
 
+#include "protocol/base/bytes.h"
 #include "protocol/base/error.h"
 
 #define assert_ok(call)                                           \
@@ -28,3 +29,15 @@
 			fail_msg("\"%s\" lacks \"%s\"", err_->message, text); \
 		error_destroy(err_);                                          \
 	} while (0)
+
+/** A string literal as bytes, with any zeros in it but without its terminator. */
+#define LITERAL(text) bytes_make(text, sizeof(text) - 1)
+
+/** Xorshift: the same numbers on every run. @p state must not start as 0. */
+static inline uint64_t unit_random(uint64_t *state)
+{
+	*state ^= *state << 13;
+	*state ^= *state >> 7;
+	*state ^= *state << 17;
+	return *state;
+}

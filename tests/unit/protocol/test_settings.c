@@ -1,0 +1,94 @@
+#include "tests/unit/unit.h"
+
+#include "protocol/settings/settings.h"
+
+/** As a board would send them on: "KEY=VALUE " for each. */
+static void assert_sent_as(const struct settings *settings, const char *expected)
+{
+	AUTO(properties_deinit) struct properties sent = { 0 };
+	AUTO(properties_deinit) struct properties echoed = { 0 };
+	AUTO(settings_deinit) struct settings received = settings_default();
+	AUTO(buffer_deinit) struct buffer text = { 0 };
+	settings_to_properties(settings, &sent);
+	assert_ok(settings_from_properties(&received, &sent));
+	settings_to_properties(&received, &echoed);
+	properties_for_each(property, &echoed)
+		buffer_printf(&text, "%s=%s ", property->key, property->value);
+	assert_string_equal(buffer_string(&text), expected);
+}
+
+static void by_default_everything_is_sampled(void **state)
+{
+	struct settings settings = settings_default();
+	assert_sent_as(&settings, "rate=1009 stacks=auto system_wide=yes ");
+}
+
+static void every_setting_crosses_the_link(void **state)
+{
+	static const char *const given[][2] = {
+		{ "rate", "High" },  { "stacks", "fp" },   { "duration", "1500ms" },
+		{ "pid", "1, 2" },   { "pid", "3" },	   { "process", "app" },
+		{ "command", "ls" }, { "command", "" },	   { "cwd", "/" },
+		{ "env", "A=" },     { "label", "b=c=d" }, { "from_a_newer_version", "ignored" },
+	};
+	AUTO(settings_deinit) struct settings settings = settings_default();
+	for (size_t i = 0; i < ARRAY_SIZE(given); i++)
+		assert_ok(settings_set(&settings, given[i][0], given[i][1]));
+	assert_sent_as(&settings,
+		       "rate=10007 stacks=fp duration=1.5 system_wide=no pid=1 pid=2 pid=3 "
+		       "process=app command=ls command= cwd=/ env=A= label=b=c=d ");
+}
+
+static void a_target_may_be_watched_system_wide(void **state)
+{
+	AUTO(settings_deinit) struct settings settings = settings_default();
+	assert_ok(settings_set(&settings, "process", "app"));
+	assert_ok(settings_set(&settings, "system_wide", "yes"));
+	assert_ok(settings_set(&settings, "rate", "none"));
+	assert_ok(settings_set(&settings, "duration", "100"));
+	assert_sent_as(&settings, "rate=0 stacks=auto duration=100 system_wide=yes process=app ");
+}
+
+static void a_bad_value_says_what_is_wanted(void **state)
+{
+	static const char *const cases[][3] = {
+		{ "rate", "100001", "up to 100000, not '100001'" },
+		{ "stacks", "dwarf", "auto, fp or none" },
+		{ "duration", "-1", "a number of seconds" },
+		{ "pid", "0", "process ids" },
+		{ "pid", "1,,2", "process ids" },
+		{ "pid", "2147483648", "process ids" },
+		{ "process", "", "a name" },
+		{ "env", "=x", "NAME=VALUE" },
+		{ "label", "x", "NAME=VALUE" },
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		AUTO(settings_deinit) struct settings settings = settings_default();
+		assert_fails(settings_set(&settings, cases[i][0], cases[i][1]), cases[i][2]);
+	}
+}
+
+static void an_error_names_the_flag_or_the_setting(void **state)
+{
+	static const struct option_spec specs[] = { { 1, 'r', "sample-rate", "HZ", "" }, { 0 } };
+	AUTO(settings_deinit) struct settings settings = settings_default();
+	struct options options = options_make((char *[]){ "-rfast", NULL }, specs);
+	assert_true(options_next(&options));
+	assert_fails(settings_set_option(&settings, "rate", &options), "--sample-rate wants");
+
+	AUTO(properties_deinit) struct properties properties = { 0 };
+	properties_add(&properties, "rate", "fast");
+	assert_fails(settings_from_properties(&settings, &properties), "the setting rate wants");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(by_default_everything_is_sampled),
+		cmocka_unit_test(every_setting_crosses_the_link),
+		cmocka_unit_test(a_target_may_be_watched_system_wide),
+		cmocka_unit_test(a_bad_value_says_what_is_wanted),
+		cmocka_unit_test(an_error_names_the_flag_or_the_setting),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
