@@ -1,0 +1,380 @@
+#include "gui-bridge/store/ingest.h"
+
+#include <inttypes.h>
+
+#include "protocol/format/block.h"
+
+enum {
+	/*
+	 * A few compressed bytes can stand for millions of rows. So each stored byte earns an
+	 * allowance, which rows and unpacked bytes use up. Real captures use a few percent of it.
+	 */
+	ALLOWANCE_PER_BYTE = 1024,
+	ROW_COST = 32,
+	// How far back in a task's history a name that comes late may be put.
+	LATE_NAME_REACH = 64,
+};
+
+static struct error *undefined(const char *noun, uint64_t id)
+{
+	return error_create(ERROR_MALFORMED, "%s %" PRIu64 " is used but not defined", noun, id);
+}
+
+static struct error *out_of_order(const char *noun, uint64_t id)
+{
+	return error_create(ERROR_MALFORMED, "%s %" PRIu64 " is defined out of order", noun, id);
+}
+
+static struct error *out_of_range(const char *noun, uint64_t value)
+{
+	return error_create(ERROR_MALFORMED, "%s %" PRIu64 " is out of range", noun, value);
+}
+
+static struct error *too_deep(void)
+{
+	return error_create(ERROR_MALFORMED, "a stack has more than %d frames", STACK_MAX_DEPTH);
+}
+
+static struct error *spend(struct store *store, uint64_t cost)
+{
+	if (cost > store->intake.allowance)
+		return error_create(ERROR_MALFORMED,
+				    "a frame unpacks to far more than a real capture's would");
+	store->intake.allowance -= cost;
+	return NULL;
+}
+
+/** Points @p text at the store's own copy. */
+static MUST_USE bool keep_text(struct store *store, struct bytes *text)
+{
+	uint32_t number = intern_add(&store->texts, *text);
+	if (number != INTERN_NONE)
+		*text = intern_bytes(&store->texts, number);
+	return number != INTERN_NONE;
+}
+
+static struct error *find_row(const struct map *ids, const char *noun, uint64_t id, uint32_t *index)
+{
+	uint64_t found = map_get(ids, id);
+	*index = (uint32_t)(found - 1);
+	return found ? NULL : undefined(noun, id);
+}
+
+/** The row of @p rows that @p key has in @p keys; if it is new, a zeroed one. NULL without memory.
+ */
+#define row_for_key(rows, keys, key)                           \
+	({                                                     \
+		size_t number_ = (size_t)map_get(keys, key);   \
+		if (!number_ && (rows)->count < UINT32_MAX &&  \
+		    vector_reserve(rows, (rows)->count + 1) && \
+		    map_put(keys, key, (rows)->count + 1) &&   \
+		    vector_resize(rows, (rows)->count + 1))    \
+			number_ = (rows)->count;               \
+		number_ ? &(rows)->items[number_ - 1] : NULL;  \
+	})
+
+static struct error *add_stream(struct store *store, struct stream_record record)
+{
+	if (store->streams.count > UINT16_MAX)
+		return out_of_range("stream", record.id);
+	if (!keep_text(store, &record.event) || !keep_text(store, &record.unit))
+		return error_no_memory();
+	struct store_stream *stream =
+		row_for_key(&store->streams, &store->intake.streams, record.id);
+	if (!stream)
+		return error_no_memory();
+	stream->event = (const char *)record.event.data;
+	stream->unit = (const char *)record.unit.data;
+	stream->period = record.period;
+	return NULL;
+}
+
+static struct error *add_image(struct store *store, struct image_record record)
+{
+	if (record.identity.size > IDENTITY_MAX_SIZE)
+		return out_of_range("an identity's size of", record.identity.size);
+	if (!keep_text(store, &record.path) || !keep_text(store, &record.identity) ||
+	    !keep_text(store, &record.problem))
+		return error_no_memory();
+	struct store_image *image = row_for_key(&store->images, &store->intake.images, record.id);
+	if (!image)
+		return error_no_memory();
+	image->record = record;
+	return NULL;
+}
+
+static struct error *add_name(struct store *store, name_history *names, uint64_t since_ns,
+			      struct bytes text)
+{
+	size_t at = names->count;
+	for (; at && names->items[at - 1].since_ns > since_ns; at--) {
+		if (names->count - at == LATE_NAME_REACH)
+			return NULL;
+	}
+	if (!keep_text(store, &text) || !vector_reserve(names, names->count + 1))
+		return error_no_memory();
+	if (!at || names->items[at - 1].since_ns != since_ns) {
+		memmove(&names->items[at + 1], &names->items[at],
+			(names->count++ - at) * sizeof(*names->items));
+		at++;
+	}
+	names->items[at - 1] = (struct task_name){ since_ns, (const char *)text.data };
+	return NULL;
+}
+
+static struct error *add_process(struct store *store, const struct process_record *record)
+{
+	if (record->pid > UINT32_MAX)
+		return out_of_range("pid", record->pid);
+	struct store_process *process =
+		row_for_key(&store->processes, &store->intake.processes, record->id);
+	if (!process)
+		return error_no_memory();
+	process->pid = (uint32_t)record->pid;
+	process->start_ns = record->start_ns;
+	process->end_ns = record->end_ns;
+	return add_name(store, &process->names, record->named_ns, record->name);
+}
+
+static struct error *add_thread(struct store *store, const struct thread_record *record)
+{
+	uint32_t process;
+	TRY(find_row(&store->intake.processes, "process", record->process, &process));
+	if (record->tid > UINT32_MAX)
+		return out_of_range("tid", record->tid);
+	struct store_thread *thread =
+		row_for_key(&store->threads, &store->intake.threads, record->id);
+	if (!thread)
+		return error_no_memory();
+	thread->process = process;
+	thread->tid = (uint32_t)record->tid;
+	return add_name(store, &thread->names, record->named_ns, record->name);
+}
+
+static struct error *append_string(struct store *store, struct bytes text)
+{
+	uint32_t number = store->mode == STORE_SUMMARY ? 0 : intern_add(&store->texts, text);
+	if (number == INTERN_NONE || !vector_append(&store->intake.epoch_strings, number))
+		return error_no_memory();
+	return NULL;
+}
+
+static struct error *add_string(struct store *store, const struct string_record *record)
+{
+	if (record->id != store->intake.epoch_strings.count)
+		return out_of_order("string", record->id);
+	return append_string(store, record->text);
+}
+
+static struct error *add_location(struct store *store, const struct location_record *record)
+{
+	index_list *ids = &store->intake.epoch_locations;
+	if (record->id != ids->count + 1)
+		return out_of_order("location", record->id);
+	uint32_t image;
+	TRY(find_row(&store->intake.images, "image", record->image, &image));
+	struct store_location *location = row_for_key(
+		&store->locations, &store->images.items[image].locations, record->address);
+	if (!location || !vector_append(ids, (uint32_t)(location - store->locations.items)))
+		return error_no_memory();
+	*location = (struct store_location){ image, record->address };
+	return NULL;
+}
+
+/** The stack that a location makes on top of its callers, both by the epoch's ids. */
+static struct error *push_frame(struct store *store, uint64_t callers_id, uint64_t location_id,
+				struct epoch_stack *out)
+{
+	struct store_intake *intake = &store->intake;
+	if (callers_id >= intake->epoch_stacks.count)
+		return undefined("stack", callers_id);
+	if (location_id - 1 >= intake->epoch_locations.count)
+		return undefined("location", location_id);
+	struct epoch_stack callers = intake->epoch_stacks.items[callers_id];
+	if (callers.depth == STACK_MAX_DEPTH)
+		return too_deep();
+	*out = (struct epoch_stack){ .depth = callers.depth + 1 };
+	if (store->mode == STORE_SUMMARY)
+		return NULL;
+
+	uint32_t location = intake->epoch_locations.items[location_id - 1];
+	uint64_t key = (uint64_t)callers.index << 32 | location;
+	struct store_stack *stack = row_for_key(&store->stacks, &intake->stacks, key);
+	if (!stack)
+		return error_no_memory();
+	*stack = (struct store_stack){ callers.index, location };
+	out->index = (uint32_t)(stack - store->stacks.items);
+	return NULL;
+}
+
+static struct error *add_stack(struct store *store, const struct stack_record *record)
+{
+	if (record->id != store->intake.epoch_stacks.count)
+		return out_of_order("stack", record->id);
+	struct epoch_stack stack = { 0 };
+	TRY(push_frame(store, record->parent, record->location, &stack));
+	return vector_append(&store->intake.epoch_stacks, stack) ? NULL : error_no_memory();
+}
+
+static struct error *add_sample(struct store *store, const struct sample_record *record)
+{
+	uint32_t stream, thread;
+	struct epoch_stack stack = { 0 };
+	TRY(find_row(&store->intake.streams, "stream", record->stream, &stream));
+	TRY(find_row(&store->intake.threads, "thread", record->thread, &thread));
+	if (record->cpu > UINT16_MAX)
+		return out_of_range("cpu", record->cpu);
+	TRY(push_frame(store, record->stack, record->location, &stack));
+
+	struct sample_columns *samples = &store->samples;
+	if (store->mode == STORE_EVERYTHING) {
+		if (record->weight && !(vector_resize(&samples->weight, samples->time_ns.count) &&
+					vector_append(&samples->weight, record->weight)))
+			return error_no_memory();
+		if (!vector_append(&samples->stack, stack.index) ||
+		    !vector_append(&samples->thread, thread) ||
+		    !vector_append(&samples->stream, (uint16_t)stream) ||
+		    !vector_append(&samples->cpu, (uint16_t)record->cpu) ||
+		    !vector_append(&samples->time_ns, record->time_ns))
+			return error_no_memory();
+	}
+	store->streams.items[stream].samples++;
+	store->totals.samples++;
+	store->totals.end_ns = MAX(store->totals.end_ns, record->time_ns);
+	return NULL;
+}
+
+static struct error *add_annotation(struct store *store, const struct annotation_record *record)
+{
+	struct store_annotation annotation = {
+		.time_ns = record->time_ns,
+		.kind = (uint32_t)MIN(record->kind, UINT32_MAX),
+		.channel = (uint32_t)record->channel,
+		.color = (uint32_t)record->color,
+	};
+	TRY(find_row(&store->intake.threads, "thread", record->thread, &annotation.thread));
+	if (record->text >= store->intake.epoch_strings.count)
+		return undefined("string", record->text);
+	annotation.text = store->intake.epoch_strings.items[record->text];
+	if (store->mode == STORE_EVERYTHING && !vector_append(&store->annotations, annotation))
+		return error_no_memory();
+	store->totals.annotations++;
+	store->totals.end_ns = MAX(store->totals.end_ns, record->time_ns);
+	return NULL;
+}
+
+static struct error *add_loss(struct store *store, const struct loss_record *record)
+{
+	struct store_totals *totals = &store->totals;
+	struct store_loss *total = record->subject == LOST_SAMPLES	 ? &totals->lost_samples
+				   : record->subject == LOST_ANNOTATIONS ? &totals->lost_annotations
+				   : record->subject == LOST_TASK_RECORDS
+					   ? &totals->lost_task_records
+					   : NULL;
+	if (!total)
+		return NULL;
+	if (record->count > INT64_MAX - MIN(total->count, (uint64_t)INT64_MAX))
+		return out_of_range("a loss of", record->count);
+	if (store->mode == STORE_EVERYTHING && !vector_append(&store->losses, *record))
+		return error_no_memory();
+	total->count += record->count;
+	total->uncounted |= !record->count;
+	return NULL;
+}
+
+static struct error *add_finding(struct store *store, struct finding_record record)
+{
+	if (!keep_text(store, &record.code) || !keep_text(store, &record.message) ||
+	    !keep_text(store, &record.remedy))
+		return error_no_memory();
+	struct finding_record *finding =
+		row_for_key(&store->findings, &store->intake.findings, (uintptr_t)record.code.data);
+	if (!finding)
+		return error_no_memory();
+	*finding = record;
+	return NULL;
+}
+
+static struct error *add_symbol(struct store *store, struct symbol_record record)
+{
+	uint64_t number = map_get(&store->intake.images, record.image);
+	if (!number) // Damage took the image, and so all that was sampled in it.
+		return NULL;
+	struct store_image *image = &store->images.items[number - 1];
+	if (!keep_text(store, &record.name) || !vector_append(&image->symbols, record))
+		return error_no_memory();
+	return NULL;
+}
+
+static struct error *add_record(void *context, enum block_type type, const union record *record)
+{
+	struct store *store = context;
+	TRY(spend(store, ROW_COST));
+	switch (type) {
+	case BLOCK_STREAMS:
+		return add_stream(store, record->stream);
+	case BLOCK_IMAGES:
+		return add_image(store, record->image);
+	case BLOCK_PROCESSES:
+		return add_process(store, &record->process);
+	case BLOCK_THREADS:
+		return add_thread(store, &record->thread);
+	case BLOCK_STRINGS:
+		return add_string(store, &record->string);
+	case BLOCK_LOCATIONS:
+		return add_location(store, &record->location);
+	case BLOCK_STACKS:
+		return add_stack(store, &record->stack);
+	case BLOCK_SAMPLES:
+		return add_sample(store, &record->sample);
+	case BLOCK_ANNOTATIONS:
+		return add_annotation(store, &record->annotation);
+	case BLOCK_LOSSES:
+		return add_loss(store, &record->loss);
+	case BLOCK_FINDINGS:
+		return add_finding(store, record->finding);
+	case BLOCK_SYMBOLS:
+		return add_symbol(store, record->symbol);
+	default:
+		return NULL;
+	}
+}
+
+/** An addendum belongs to no epoch, and cannot add to what was recorded. */
+static struct error *add_addendum_record(void *context, enum block_type type,
+					 const union record *record)
+{
+	if (type == BLOCK_SYMBOLS || type == BLOCK_FINDINGS)
+		return add_record(context, type, record);
+	return NULL;
+}
+
+struct error *ingest_frame(struct store *store, const struct frame *frame)
+{
+	struct bytes payload;
+	store->intake.allowance +=
+		(uint64_t)(FRAME_HEADER_SIZE + frame->payload.size) * ALLOWANCE_PER_BYTE;
+	TRY(frame_unpack(&store->intake.codec, frame, &payload));
+	TRY(spend(store, payload.size));
+	return block_read_all(
+		payload, frame->type == FRAME_ADDENDUM ? add_addendum_record : add_record, store);
+}
+
+struct error *ingest_begin_epoch(struct store *store)
+{
+	struct store_intake *intake = &store->intake;
+	intake->epoch_strings.count = intake->epoch_locations.count = 0;
+	if (!vector_resize(&intake->epoch_stacks, STACK_FIRST_ID))
+		return error_no_memory();
+	for (uint32_t root = 0; root < STACK_FIRST_ID; root++)
+		intake->epoch_stacks.items[root] = (struct epoch_stack){ .index = root };
+	return append_string(store, bytes_from_string(""));
+}
+
+void ingest_note_damage(struct store *store, const char *cause)
+{
+	struct bytes text = bytes_from_string(cause);
+	if (!store->damage.cause)
+		store->damage.cause =
+			keep_text(store, &text) ? (const char *)text.data : "a part is unreadable";
+}

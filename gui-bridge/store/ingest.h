@@ -1,0 +1,13 @@
+/* Inside the store: checks records, and enters them in the tables. */
+#pragma once
+
+#include "gui-bridge/store/tables.h"
+
+/** Forgets the ids of the last epoch. */
+struct error *ingest_begin_epoch(struct store *store);
+
+/** Enters the records of a DATA or an ADDENDUM frame, up to the first bad one. */
+struct error *ingest_frame(struct store *store, const struct frame *frame);
+
+/** Notes that something could not be read. Only the first cause is kept. */
+void ingest_note_damage(struct store *store, const char *cause);

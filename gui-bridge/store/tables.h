@@ -1,0 +1,160 @@
+/*
+ * The inside of a store, laid open for queries to read.
+ *
+ * Rows refer to each other by index. A capture's own ids end at the door: those that hold for one
+ * epoch are merged, so that a location, a stack or a string has one index throughout.
+ */
+#pragma once
+
+#include "gui-bridge/store/capture.h"
+#include "protocol/base/intern.h"
+#include "protocol/base/map.h"
+
+typedef VECTOR(uint32_t) index_list;
+
+struct store_stream {
+	const char *event;
+	const char *unit;
+	uint64_t period;
+	uint64_t samples;
+};
+
+struct store_image {
+	struct image_record record;
+	VECTOR(struct symbol_record) symbols; // from addenda, as they came
+	struct map locations;		      // an address to its location plus one
+};
+
+struct task_name {
+	uint64_t since_ns;
+	const char *text;
+};
+
+/** In order of time, and never empty. */
+typedef VECTOR(struct task_name) name_history;
+
+/** One life of a process. */
+struct store_process {
+	uint32_t pid;
+	uint64_t start_ns; // 0 if before the capture
+	uint64_t end_ns;   // 0 while it lives
+	name_history names;
+};
+
+struct store_thread {
+	uint32_t process;
+	uint32_t tid;
+	name_history names;
+};
+
+struct store_location {
+	uint32_t image;
+	uint64_t address;
+};
+
+/** The first STACK_FIRST_ID stacks are the roots of `enum stack_end`, and have no location. */
+struct store_stack {
+	uint32_t parent; // a lower index
+	uint32_t location;
+};
+
+/** In order of arrival, which is roughly that of time. */
+struct sample_columns {
+	VECTOR(uint64_t) time_ns;
+	index_list stack; // the sampled instruction is its innermost frame
+	index_list thread;
+	VECTOR(uint16_t) stream;
+	VECTOR(uint16_t) cpu;
+	VECTOR(uint64_t) weight; // ends after the last that is not 0: see store_sample_weight()
+};
+
+struct store_annotation {
+	uint64_t time_ns;
+	uint32_t thread;
+	uint32_t kind;
+	uint32_t channel;
+	uint32_t color;
+	uint32_t text; // in `texts`
+};
+
+/** What could not be read. */
+struct store_damage {
+	const char *cause; // the first that was met, or NULL if there is no damage
+	uint64_t samples;
+	uint64_t annotations;
+};
+
+/** An epoch's stack, while that epoch is read. */
+struct epoch_stack {
+	uint32_t index; // 0 in a summary
+	uint32_t depth;
+};
+
+/** What it takes to read on. Queries have no use for it. */
+struct store_intake {
+	struct frame_codec codec;
+	uint64_t next_sequence;
+	bool in_epoch; // false from damage to the next EPOCH
+	bool closed;   // no more frames of the capture channel are taken
+	uint64_t allowance;
+
+	// Ids, or other keys, to indexes plus one.
+	struct map streams, images, processes, threads;
+	struct map findings; // by the address of the code in `texts`
+	struct map stacks;   // by parent and location
+
+	// The current epoch's ids to indexes.
+	index_list epoch_strings;
+	index_list epoch_locations;
+	VECTOR(struct epoch_stack) epoch_stacks;
+};
+
+struct store {
+	enum store_mode mode;
+	struct properties header, trailer;
+	bool has_header, has_trailer;
+	struct store_totals totals;
+	struct store_damage damage;
+
+	struct intern texts; // every string of the tables below
+	VECTOR(struct store_stream) streams;
+	VECTOR(struct store_image) images;
+	VECTOR(struct store_process) processes;
+	VECTOR(struct store_thread) threads;
+	VECTOR(struct store_location) locations;
+	VECTOR(struct finding_record) findings;
+
+	// A summary leaves these empty.
+	VECTOR(struct store_stack) stacks;
+	struct sample_columns samples;
+	VECTOR(struct store_annotation) annotations;
+	VECTOR(struct loss_record) losses;
+
+	struct store_intake intake;
+};
+
+static inline size_t store_sample_count(const struct store *store)
+{
+	return store->samples.time_ns.count;
+}
+
+static inline uint64_t store_sample_weight(const struct store *store, size_t sample)
+{
+	const struct sample_columns *samples = &store->samples;
+	uint64_t weight = sample < samples->weight.count ? samples->weight.items[sample] : 0;
+	return weight ? weight : store->streams.items[samples->stream.items[sample]].period;
+}
+
+/** A time as reports give it. What rounding or a race put before the start is at 0. */
+static inline uint64_t store_elapsed_ns(const struct store *store, uint64_t time_ns)
+{
+	return time_ns - MIN(time_ns, store->totals.start_ns);
+}
+
+static inline const char *name_history_at(const name_history *names, uint64_t time_ns)
+{
+	size_t i = names->count - 1;
+	while (i && names->items[i].since_ns > time_ns)
+		i--;
+	return names->items[i].text;
+}
