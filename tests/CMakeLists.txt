@@ -1,3 +1,4 @@
+add_subdirectory(tools)
 add_subdirectory(unit)
 add_subdirectory(workloads)
 

@@ -16,50 +16,9 @@
  */
 #pragma once
 
+#include "gui-bridge/symbols/image_symbols.h"
 #include "protocol/format/batch.h"
 #include "protocol/settings/settings.h"
-
-/** No address has more inlined calls than this, its outer function included. */
-#define SYMBOLIZER_MAX_FRAMES 128
-
-/** The symbol that covers an address. With its image, `start` tells it from any namesake. */
-struct function_symbol {
-	const char *name; // demangled; NULL if no symbol covers the address
-	uint64_t start;	  // of the image's kind of address; without a name, the address itself
-	uint64_t size;
-};
-
-/** One function at an address, and where in its source that address is. */
-struct source_frame {
-	const char *function; // demangled, or NULL
-	const char *file;     // or NULL
-	uint32_t line;	      // or 0
-};
-
-/**
- * Innermost first. All but the last were inlined, each into the next at that one's line. There is
- * always a last, and it has the name that symbolizer_find_function() gives.
- */
-struct source_frames {
-	size_t count;
-	struct source_frame items[SYMBOLIZER_MAX_FRAMES];
-};
-
-/** The best that is known of an image. */
-enum image_detail {
-	DETAIL_ADDRESSES,
-	DETAIL_STORED_SYMBOLS, // only those in the capture
-	DETAIL_SYMBOLS,
-	DETAIL_LINES,
-};
-
-struct image_status {
-	enum image_detail detail;
-	const char *file;	// where its code was found, or NULL
-	const char *debug_file; // where its lines were found, or NULL
-	const char *reason;	// why there is no more detail; NULL with DETAIL_LINES
-	const char *remedy;	// or NULL
-};
 
 struct symbolizer;
 
@@ -79,9 +38,11 @@ struct error *symbolizer_add_symbol(struct symbolizer *symbolizer,
 struct error *symbolizer_find_function(struct symbolizer *symbolizer, uint64_t image_id,
 				       uint64_t address, struct function_symbol *out);
 
+/** The last frame has the name that symbolizer_find_function() gives. */
 struct error *symbolizer_find_frames(struct symbolizer *symbolizer, uint64_t image_id,
 				     uint64_t address, struct source_frames *out);
 
+/** Opens the image's debug information, if it has any, to see that it can be read. */
 struct error *symbolizer_image_status(struct symbolizer *symbolizer, uint64_t image_id,
 				      struct image_status *out);
 

@@ -1,0 +1,10 @@
+/* C++ and Rust names as their programmers wrote them. */
+#pragma once
+
+#include "protocol/base/buffer.h"
+
+/**
+ * Appends the name without its parameters, or Rust's hash, as perf shows it. "@plt" is kept. False,
+ * with nothing appended, if it is not a mangled name or would grow beyond reason.
+ */
+bool demangle_put(struct buffer *out, const char *name);

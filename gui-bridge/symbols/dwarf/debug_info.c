@@ -1,0 +1,185 @@
+#include "gui-bridge/symbols/dwarf/debug_info.h"
+
+#include <fcntl.h>
+
+#include "gui-bridge/symbols/demangle.h"
+#include "gui-bridge/symbols/dwarf/inline_tree.h"
+
+/** From an inlined call to its abstract function to its declaration is two. */
+#define MAX_NAME_HOPS 8
+
+enum unit_state {
+	UNIT_UNREAD,
+	UNIT_READ,
+	UNIT_CORRUPT,
+};
+
+struct unit {
+	uint64_t die_offset;
+	enum unit_state state;
+	struct line_table lines;
+	struct inline_tree inlines;
+};
+
+struct debug_info {
+	int fd;
+	struct session session;
+	VECTOR(struct unit) units;
+	range_list unit_ranges; // to indexes of units
+	struct intern strings;
+};
+
+bool debug_info_is_in(const struct elf_file *file)
+{
+	return elf_file_section_named(file, ".debug_info") ||
+	       elf_file_section_named(file, ".zdebug_info");
+}
+
+static uint64_t first_code_vaddr(const struct elf_file *file)
+{
+	uint64_t first = UINT64_MAX;
+	vector_for_each(section, &file->sections)
+		if (elf_section_is_code(section))
+			first = MIN(first, section->elf_vaddr);
+	return first;
+}
+
+/** Asks the units themselves, because Clang leaves out .debug_aranges. */
+static struct error *index_units(struct debug_info *info)
+{
+	struct session *session = &info->session;
+	while (!session->error) {
+		AUTO(die_release) Dwarf_Die die = session_next_unit(session);
+		if (!die)
+			break;
+		struct unit unit = { .die_offset = die_offset(session, die) };
+		if (!vector_append(&info->units, unit))
+			return error_no_memory();
+		die_add_ranges(session, die, die_low_pc(session, die), info->units.count - 1,
+			       &info->unit_ranges);
+	}
+	TRY(session_take_error(session));
+	range_index_finish(&info->unit_ranges);
+	if (info->unit_ranges.count == 0)
+		return error_create(ERROR_MALFORMED, "it describes no code");
+	return NULL;
+}
+
+struct error *debug_info_create(const struct elf_file *file, struct debug_info **out)
+{
+	AUTO_DESTROY(debug_info) struct debug_info *info = calloc(1, sizeof(*info));
+	if (!info)
+		return error_no_memory();
+	info->fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
+	if (info->fd < 0)
+		return error_from_errno(errno, "it cannot be kept open");
+	TRY(session_open(&info->session, info->fd));
+	info->session.first_code_vaddr = first_code_vaddr(file);
+	TRY(index_units(info));
+	*out = TAKE(info);
+	return NULL;
+}
+
+void debug_info_destroy(struct debug_info *info)
+{
+	if (!info)
+		return;
+	vector_for_each(unit, &info->units) {
+		line_table_deinit(&unit->lines);
+		inline_tree_deinit(&unit->inlines);
+	}
+	vector_deinit(&info->units);
+	vector_deinit(&info->unit_ranges);
+	intern_deinit(&info->strings);
+	session_close(&info->session);
+	fd_close(&info->fd);
+	free(info);
+}
+
+static void read_unit(struct debug_info *info, struct unit *unit)
+{
+	unit->state = UNIT_READ;
+	AUTO(die_release) Dwarf_Die die = die_at(&info->session, unit->die_offset);
+	if (!die)
+		return;
+	line_table_read(&unit->lines, &info->session, die, &info->strings);
+	inline_tree_read(&unit->inlines, &info->session, die);
+}
+
+/** A mangled name has the function's scope too. In C, the linker's name is only ever an alias. */
+static void put_function_name(struct session *session, uint64_t offset, struct buffer *out)
+{
+	const char *plain = NULL;
+	for (int hops = 0; offset && hops < MAX_NAME_HOPS; hops++) {
+		AUTO(die_release) Dwarf_Die die = die_at(session, offset);
+		if (!die)
+			break;
+		const char *linkage = die_string(session, die, DW_AT_linkage_name);
+		if (!linkage)
+			linkage = die_string(session, die, DW_AT_MIPS_linkage_name);
+		if (linkage && demangle_put(out, linkage))
+			return;
+		if (!plain)
+			plain = die_string(session, die, DW_AT_name);
+		offset = die_reference(session, die, DW_AT_abstract_origin);
+		if (!offset)
+			offset = die_reference(session, die, DW_AT_specification);
+	}
+	if (plain)
+		buffer_put_string(out, plain);
+}
+
+static const char *call_name(struct debug_info *info, struct inlined_call *call)
+{
+	if (!call->name) {
+		AUTO(buffer_deinit) struct buffer name = { 0 };
+		put_function_name(&info->session, call->die_offset, &name);
+		uint32_t number = intern_add(&info->strings, buffer_bytes(&name));
+		if (name.failed || number == INTERN_NONE) {
+			session_fail(&info->session, error_no_memory());
+			return NULL;
+		}
+		call->name = intern_string(&info->strings, number);
+	}
+	return call->name[0] ? call->name : NULL;
+}
+
+static struct source_frame frame_at(const struct unit *unit, struct source_line place)
+{
+	return (struct source_frame){ NULL, line_table_file(&unit->lines, place.file), place.line };
+}
+
+static void find_in_unit(struct debug_info *info, struct unit *unit, uint64_t elf_vaddr,
+			 struct source_frames *out)
+{
+	struct source_line place;
+	if (line_table_find(&unit->lines, elf_vaddr, &place))
+		out->items[0] = frame_at(unit, place);
+	for (struct inlined_call *call =
+		     inline_tree_find(&unit->inlines, &info->session, elf_vaddr);
+	     call; call = inline_tree_call(&unit->inlines, call->caller)) {
+		// In too long a chain, the outer calls take the last place in turn.
+		if (out->count < SYMBOLIZER_MAX_FRAMES)
+			out->items[out->count++ - 1].function = call_name(info, call);
+		out->items[out->count - 1] = frame_at(unit, call->site);
+	}
+}
+
+struct error *debug_info_find(struct debug_info *info, uint64_t elf_vaddr,
+			      struct source_frames *out)
+{
+	source_frames_reset(out);
+	const struct range *range = range_index_find(&info->unit_ranges, elf_vaddr);
+	if (!range)
+		return NULL;
+	struct unit *unit = &info->units.items[range->value];
+	if (unit->state == UNIT_UNREAD)
+		read_unit(info, unit);
+	if (unit->state == UNIT_READ)
+		find_in_unit(info, unit, elf_vaddr, out);
+	if (info->session.error) {
+		unit->state = UNIT_CORRUPT;
+		source_frames_reset(out);
+	}
+	return session_take_error(&info->session);
+}

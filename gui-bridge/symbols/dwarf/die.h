@@ -1,0 +1,30 @@
+/*
+ * Reads debugging information entries. What is absent or unreadable comes as 0 or NULL, and any
+ * error stays with the session. Strings last as long as the session.
+ */
+#pragma once
+
+#include "gui-bridge/symbols/dwarf/range_index.h"
+#include "gui-bridge/symbols/dwarf/session.h"
+
+/** The scope guard of an entry, which may be NULL. */
+void die_release(Dwarf_Die *die);
+
+Dwarf_Die die_at(struct session *session, uint64_t offset);
+Dwarf_Die die_first_child(struct session *session, Dwarf_Die die);
+
+uint64_t die_offset(struct session *session, Dwarf_Die die);
+unsigned die_tag(struct session *session, Dwarf_Die die);
+
+uint64_t die_number(struct session *session, Dwarf_Die die, Dwarf_Half name);
+const char *die_string(struct session *session, Dwarf_Die die, Dwarf_Half name);
+
+/** The offset of the entry that an attribute refers to. */
+uint64_t die_reference(struct session *session, Dwarf_Die die, Dwarf_Half name);
+
+/** DW_AT_low_pc. That of a unit is the base of the ranges in it. */
+uint64_t die_low_pc(struct session *session, Dwarf_Die die);
+
+/** Appends the ranges of the entry's code, each with @p value. */
+void die_add_ranges(struct session *session, Dwarf_Die die, uint64_t unit_base, uint64_t value,
+		    range_list *out);

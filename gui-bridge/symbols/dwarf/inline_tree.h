@@ -1,0 +1,43 @@
+/*
+ * The functions of one unit, and the calls that were inlined into them. A function's calls are read
+ * when an address first falls in it. All zeros is an empty tree.
+ */
+#pragma once
+
+#include "gui-bridge/symbols/dwarf/line_table.h"
+
+struct inlined_call {
+	uint64_t die_offset;
+	uint32_t caller; // the number of the call that it was inlined into, or 0 for the function
+	struct source_line site;
+	const char *name; // for the tree's user to fill in
+};
+
+struct inline_function {
+	uint64_t die_offset;
+	bool read;
+	size_t first_range; // its part of `call_ranges`
+	size_t range_count;
+};
+
+struct inline_tree {
+	uint64_t unit_base;
+	VECTOR(struct inline_function) functions;
+	range_list function_ranges;	   // to indexes of functions
+	VECTOR(struct inlined_call) calls; // numbered from 1
+	range_list call_ranges;		   // to numbers of calls, a caller's before its callees'
+};
+
+/** An error stays with the session, here and below. */
+void inline_tree_read(struct inline_tree *tree, struct session *session, Dwarf_Die unit);
+void inline_tree_deinit(struct inline_tree *tree);
+
+/** The innermost call at an address, or NULL. It is valid until the next search. */
+struct inlined_call *inline_tree_find(struct inline_tree *tree, struct session *session,
+				      uint64_t elf_vaddr);
+
+/** The call with a number, or NULL for 0. */
+static inline struct inlined_call *inline_tree_call(const struct inline_tree *tree, uint64_t number)
+{
+	return number ? &tree->calls.items[number - 1] : NULL;
+}

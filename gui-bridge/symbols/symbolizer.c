@@ -1,0 +1,107 @@
+#include "gui-bridge/symbols/symbolizer.h"
+
+#include "protocol/base/map.h"
+#include "protocol/elf/sampled_symbols.h"
+
+struct symbolizer {
+	struct given_files given;
+	struct warnings warnings;
+	struct map images;	       // by id
+	struct image_symbols *unknown; // answers for every id that was never added
+};
+
+/** The variable is a list with colons, like PATH. */
+static struct error *add_roots_from_environment(struct path_list *roots)
+{
+	const char *list = getenv("GHARIAL_IMAGE_PATH");
+	while (list && *(list += strspn(list, ":"))) {
+		size_t size = strcspn(list, ":");
+		TRY(path_list_add(roots, "%.*s", (int)size, list));
+		list += size;
+	}
+	return NULL;
+}
+
+struct error *symbolizer_create(const string_list *image_paths, struct symbolizer **out)
+{
+	AUTO_DESTROY(symbolizer) struct symbolizer *symbolizer = calloc(1, sizeof(*symbolizer));
+	if (!symbolizer)
+		return error_no_memory();
+	if (image_paths)
+		vector_for_each(path, image_paths)
+			TRY(path_list_add(&symbolizer->given.roots, "%s", *path));
+	TRY(add_roots_from_environment(&symbolizer->given.roots));
+	TRY(image_symbols_create(&(struct image_record){ .kind = IMAGE_UNKNOWN },
+				 &symbolizer->given, &symbolizer->warnings, &symbolizer->unknown));
+	*out = TAKE(symbolizer);
+	return NULL;
+}
+
+void symbolizer_destroy(struct symbolizer *symbolizer)
+{
+	if (!symbolizer)
+		return;
+	map_for_each(entry, &symbolizer->images)
+		image_symbols_destroy(map_entry_pointer(entry));
+	map_deinit(&symbolizer->images);
+	image_symbols_destroy(symbolizer->unknown);
+	warnings_deinit(&symbolizer->warnings);
+	given_files_deinit(&symbolizer->given);
+	free(symbolizer);
+}
+
+struct error *symbolizer_add_image(struct symbolizer *symbolizer, const struct image_record *image)
+{
+	struct image_symbols *symbols = map_get_pointer(&symbolizer->images, image->id);
+	if (symbols)
+		return image_symbols_restate(symbols, image);
+	TRY(image_symbols_create(image, &symbolizer->given, &symbolizer->warnings, &symbols));
+	if (map_put_pointer(&symbolizer->images, image->id, symbols))
+		return NULL;
+	image_symbols_destroy(symbols);
+	return error_no_memory();
+}
+
+struct error *symbolizer_add_symbol(struct symbolizer *symbolizer,
+				    const struct symbol_record *symbol)
+{
+	struct image_symbols *image = map_get_pointer(&symbolizer->images, symbol->image);
+	return image ? image_symbols_add_stored(image, symbol) : NULL;
+}
+
+static struct image_symbols *image_by_id(const struct symbolizer *symbolizer, uint64_t id)
+{
+	struct image_symbols *image = map_get_pointer(&symbolizer->images, id);
+	return image ? image : symbolizer->unknown;
+}
+
+struct error *symbolizer_find_function(struct symbolizer *symbolizer, uint64_t image_id,
+				       uint64_t address, struct function_symbol *out)
+{
+	return image_symbols_find_function(image_by_id(symbolizer, image_id), address, out);
+}
+
+struct error *symbolizer_find_frames(struct symbolizer *symbolizer, uint64_t image_id,
+				     uint64_t address, struct source_frames *out)
+{
+	return image_symbols_find_frames(image_by_id(symbolizer, image_id), address, out);
+}
+
+struct error *symbolizer_image_status(struct symbolizer *symbolizer, uint64_t image_id,
+				      struct image_status *out)
+{
+	return image_symbols_status(image_by_id(symbolizer, image_id), out);
+}
+
+const char *symbolizer_next_warning(struct symbolizer *symbolizer)
+{
+	return warnings_take(&symbolizer->warnings);
+}
+
+struct error *symbolizer_put_sampled(struct symbolizer *symbolizer, uint64_t image_id,
+				     const uint64_t *addresses, size_t count, struct batch *batch)
+{
+	const struct symbol_table *table;
+	TRY(image_symbols_table(image_by_id(symbolizer, image_id), &table));
+	return sampled_symbols_add_from(batch, image_id, table, addresses, count);
+}

@@ -1,0 +1,6 @@
+# Programs through which the integration tests reach one part of Gharial.
+
+add_executable(symbolize symbolize.c)
+gharial_target(symbolize)
+target_link_libraries(symbolize PRIVATE gharial_host)
+set_target_properties(symbolize PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")

@@ -1,0 +1,97 @@
+/*
+ * Resolves addresses as if a capture had sampled them, for comparing with other symbolizers.
+ *
+ *     symbolize SAMPLED_FILE RECORDED_PATH [IMAGE]... < OFFSETS
+ *
+ * SAMPLED_FILE stands for the file on the board and gives only its identity. Each line of input is
+ * a file offset in hex, and gets a line of JSON: its frames. The last line is the image's status.
+ */
+#include <fcntl.h>
+#include <jansson.h>
+#include <stdio.h>
+
+#include "gui-bridge/symbols/symbolizer.h"
+#include "protocol/base/console.h"
+
+#define IMAGE_ID 1
+
+static struct error *add_image(struct symbolizer *symbolizer, const char *sampled_file,
+			       const char *recorded_path)
+{
+	AUTO_CLOSE int fd = open(sampled_file, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return error_from_errno(errno, "cannot open %s", sampled_file);
+	struct identity identity;
+	TRY(identity_read(fd, &identity));
+	struct image_record image = {
+		.id = IMAGE_ID,
+		.kind = IMAGE_ELF,
+		.path = bytes_from_string(recorded_path),
+		.identity_kind = identity.kind,
+		.identity = identity_bytes(&identity),
+		.size = (uint64_t)lseek(fd, 0, SEEK_END),
+	};
+	return symbolizer_add_image(symbolizer, &image);
+}
+
+/** Consumes @p value, which is NULL if a string in it was not UTF-8. */
+static void print_json(json_t *value)
+{
+	AUTO_FREE char *text = json_dumps(value, JSON_COMPACT);
+	puts(text ? text : "null");
+	json_decref(value);
+}
+
+static struct error *print_frames(struct symbolizer *symbolizer, uint64_t file_offset)
+{
+	struct source_frames frames;
+	TRY(symbolizer_find_frames(symbolizer, IMAGE_ID, file_offset, &frames));
+	json_t *list = json_array();
+	for (const struct source_frame *frame = frames.items; frame < frames.items + frames.count;
+	     frame++)
+		json_array_append_new(list, json_pack("[s?s?I]", frame->function, frame->file,
+						      (json_int_t)frame->line));
+	print_json(list);
+	return NULL;
+}
+
+static struct error *print_status(struct symbolizer *symbolizer)
+{
+	static const char *const details[] = {
+		[DETAIL_ADDRESSES] = "addresses",
+		[DETAIL_STORED_SYMBOLS] = "stored symbols",
+		[DETAIL_SYMBOLS] = "symbols",
+		[DETAIL_LINES] = "lines",
+	};
+	struct image_status status;
+	TRY(symbolizer_image_status(symbolizer, IMAGE_ID, &status));
+	print_json(json_pack("{ss ss? ss? ss? ss?}", "detail", details[status.detail], "file",
+			     status.file, "debug_file", status.debug_file, "reason", status.reason,
+			     "remedy", status.remedy));
+	for (const char *warning; (warning = symbolizer_next_warning(symbolizer));)
+		console_say("%s", warning);
+	return NULL;
+}
+
+static struct error *run(int count, char **words)
+{
+	if (count < 3)
+		return error_create(ERROR_USAGE,
+				    "usage: symbolize SAMPLED_FILE RECORDED_PATH [IMAGE]...");
+	AUTO(vector_deinit) string_list images = { 0 };
+	for (int i = 3; i < count; i++)
+		if (!vector_append(&images, words[i]))
+			return error_no_memory();
+	AUTO_DESTROY(symbolizer) struct symbolizer *symbolizer = NULL;
+	TRY(symbolizer_create(&images, &symbolizer));
+	TRY(add_image(symbolizer, words[1], words[2]));
+	for (char line[32]; fgets(line, sizeof(line), stdin);)
+		TRY(print_frames(symbolizer, strtoull(line, NULL, 16)));
+	return print_status(symbolizer);
+}
+
+int main(int argc, char **argv)
+{
+	console_init("symbolize");
+	return (int)console_finish(run(argc, argv));
+}
