@@ -175,7 +175,8 @@ struct error *store_open(const char *path, enum store_mode mode, struct store **
 		return error_wrap(error, "cannot read %s", path);
 	if (!store->has_header)
 		return explain_no_capture(path, store, &scanner);
-	if (!store->has_trailer && !store->intake.in_epoch) { // No totals came after the damage.
+	if (!store->has_trailer && !store->intake.in_epoch) {
+		store->damage.uncounted = true;
 		store->totals.lost_samples.uncounted = true;
 		store->totals.lost_annotations.uncounted = true;
 	}

@@ -82,6 +82,7 @@ struct store_damage {
 	const char *cause; // the first that was met, or NULL if there is no damage
 	uint64_t samples;
 	uint64_t annotations;
+	bool uncounted; // no totals came after it
 };
 
 /** An epoch's stack, while that epoch is read. */

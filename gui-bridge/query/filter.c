@@ -1,0 +1,135 @@
+#include "gui-bridge/query/filter.h"
+
+#include "protocol/base/text.h"
+
+#define MARKER_PREFIX "marker:"
+/* The kernel keeps this much of a task's name. */
+#define TASK_NAME_LIMIT 15
+
+bool filter_time_parse(const char *text, struct filter_time *out)
+{
+	*out = (struct filter_time){ .set = true };
+	if (text_starts_with(text, MARKER_PREFIX))
+		out->marker = text + strlen(MARKER_PREFIX);
+	return out->marker || !strcmp(text, "0") || text_parse_duration(text, 0, &out->elapsed_ns);
+}
+
+/** The time of the first marker with @p text, from @p earliest_ns on. */
+static bool find_marker(const struct store *store, const char *text, uint64_t earliest_ns,
+			uint64_t *time_ns)
+{
+	uint32_t number = intern_find(&store->texts, bytes_from_string(text));
+	bool found = false;
+	vector_for_each(annotation, &store->annotations) {
+		if (annotation->text != number || annotation->kind != ANNOTATION_MARKER ||
+		    annotation->time_ns < earliest_ns || (found && annotation->time_ns >= *time_ns))
+			continue;
+		*time_ns = annotation->time_ns;
+		found = true;
+	}
+	return found;
+}
+
+static struct error *no_such_marker(const char *text, const char *where)
+{
+	return error_create(ERROR_NOT_FOUND,
+			    "there is no marker '%s' %s; gharial report --view log lists them",
+			    text, where);
+}
+
+static struct error *select_time(struct selection *selection, const struct filter *filter)
+{
+	const struct store *store = selection->store;
+	const struct filter_time *from = &filter->from, *to = &filter->to;
+	if (from->marker && !find_marker(store, from->marker, 0, &selection->first_ns))
+		return no_such_marker(from->marker, "in the capture");
+	if (from->elapsed_ns)
+		selection->first_ns = store->totals.start_ns + from->elapsed_ns;
+
+	selection->last_ns = UINT64_MAX;
+	if (to->marker) {
+		// One marker named twice means from its first time to its second.
+		uint64_t earliest_ns = selection->first_ns + (from->marker != NULL);
+		if (!find_marker(store, to->marker, earliest_ns, &selection->last_ns))
+			return no_such_marker(to->marker,
+					      from->set ? "after --from" : "in the capture");
+	} else if (to->set) {
+		if (to->elapsed_ns <= store_elapsed_ns(store, selection->first_ns))
+			return error_create(ERROR_USAGE, "--to must be later than %s",
+					    from->set ? "--from" : "the capture's start");
+		selection->last_ns = store->totals.start_ns + to->elapsed_ns - 1;
+	}
+	return NULL;
+}
+
+static bool was_ever_named(const name_history *names, const char *wanted)
+{
+	vector_for_each(name, names) {
+		if (!strcmp(name->text, wanted) ||
+		    (strlen(name->text) == TASK_NAME_LIMIT && text_starts_with(wanted, name->text)))
+			return true;
+	}
+	return false;
+}
+
+static bool number_allows(struct filter_number number, uint32_t value)
+{
+	return !number.set || number.value == value;
+}
+
+static struct error *select_threads(struct selection *selection, const struct filter *filter)
+{
+	const struct store *store = selection->store;
+	AUTO(vector_deinit) VECTOR(bool) processes = { 0 };
+	if (!vector_resize(&processes, store->processes.count) ||
+	    !vector_resize(&selection->threads, store->threads.count))
+		return error_no_memory();
+	for (size_t i = 0; i < processes.count; i++) {
+		const struct store_process *process = &store->processes.items[i];
+		processes.items[i] =
+			number_allows(filter->pid, process->pid) &&
+			(!filter->process || was_ever_named(&process->names, filter->process));
+	}
+	for (size_t i = 0; i < selection->threads.count; i++) {
+		const struct store_thread *thread = &store->threads.items[i];
+		selection->threads.items[i] =
+			processes.items[thread->process] && number_allows(filter->tid, thread->tid);
+		selection->has_threads |= selection->threads.items[i];
+	}
+	return NULL;
+}
+
+static struct error *select_stream(struct selection *selection, const char *event)
+{
+	const struct store *store = selection->store;
+	if (!event)
+		return NULL;
+	AUTO(buffer_deinit) struct buffer others = { 0 };
+	vector_for_each(stream, &store->streams) {
+		if (!strcmp(stream->event, event))
+			return NULL;
+		buffer_printf(&others, "%s%s", others.size ? ", " : "", stream->event);
+		selection->stream++;
+	}
+	return error_create(ERROR_NOT_FOUND, "the capture has no event '%s'; it has %s", event,
+			    others.size ? buffer_string(&others) : "none");
+}
+
+struct error *selection_init(struct selection *selection, const struct store *store,
+			     const struct filter *filter)
+{
+	*selection = (struct selection){
+		.store = store,
+		.cpu = filter->cpu,
+		.narrows = filter->from.set || filter->to.set || filter->process ||
+			   filter->pid.set || filter->tid.set || filter->cpu.set || filter->event,
+	};
+	TRY(select_time(selection, filter));
+	TRY(select_stream(selection, filter->event));
+	return select_threads(selection, filter);
+}
+
+void selection_deinit(struct selection *selection)
+{
+	vector_deinit(&selection->threads);
+}

@@ -1,0 +1,73 @@
+/* Which part of a capture a question is about: the one filter of every report and export. */
+#pragma once
+
+#include "gui-bridge/store/tables.h"
+
+struct filter_time {
+	bool set;
+	uint64_t elapsed_ns;
+	const char *marker; // or NULL; its time then stands in for `elapsed_ns`
+};
+
+struct filter_number {
+	bool set;
+	uint32_t value;
+};
+
+/** As the user put it. All zeros keeps everything of the first event. */
+struct filter {
+	struct filter_time from, to;
+	const char *process;
+	struct filter_number pid, tid, cpu;
+	const char *event;
+};
+
+/** Reads TIME: a number with a unit, or marker:TEXT. Borrows from @p text. */
+bool filter_time_parse(const char *text, struct filter_time *out) MUST_USE;
+
+/** A filter as it applies to one store, ready to test rows quickly. */
+struct selection {
+	const struct store *store;
+	uint64_t first_ns, last_ns; // of the board's clock, both included
+	VECTOR(bool) threads;
+	bool has_threads;
+	struct filter_number cpu;
+	uint32_t stream; // beyond the store's streams if it has none
+	bool narrows;	 // the user left something out
+};
+
+/** Fails if the filter names a marker or an event that is not there, or ends before it begins. */
+struct error *selection_init(struct selection *selection, const struct store *store,
+			     const struct filter *filter);
+void selection_deinit(struct selection *selection);
+
+static inline bool selection_has_moment(const struct selection *selection, uint32_t thread,
+					uint64_t time_ns)
+{
+	return time_ns >= selection->first_ns && time_ns <= selection->last_ns &&
+	       selection->threads.items[thread];
+}
+
+static inline bool selection_has_sample(const struct selection *selection, size_t sample)
+{
+	const struct sample_columns *samples = &selection->store->samples;
+	return selection_has_moment(selection, samples->thread.items[sample],
+				    samples->time_ns.items[sample]) &&
+	       samples->stream.items[sample] == selection->stream &&
+	       (!selection->cpu.set || samples->cpu.items[sample] == selection->cpu.value);
+}
+
+/** The first selected sample from @p sample on, or the count of samples. */
+static inline size_t selection_next_sample(const struct selection *selection, size_t sample)
+{
+	while (sample < store_sample_count(selection->store) &&
+	       !selection_has_sample(selection, sample))
+		sample++;
+	return sample;
+}
+
+/** Declares @p sample, the index of each selected sample in turn. */
+#define selection_for_each(sample, selection)                      \
+	for (size_t(sample) = selection_next_sample(selection, 0); \
+	     (sample) < store_sample_count((selection)->store);    \
+	     (sample) = selection_next_sample(selection, (sample) + 1))

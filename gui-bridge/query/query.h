@@ -1,0 +1,37 @@
+/* One question to a capture: what every view and export starts from. */
+#pragma once
+
+#include "gui-bridge/query/filter.h"
+#include "gui-bridge/query/findings.h"
+#include "gui-bridge/query/resolver.h"
+
+struct query_options {
+	struct filter filter;
+	bool inlined;	      // credit inlined functions, not the symbol around them
+	const char *function; // or NULL: see function_has_name()
+	const char *sort;     // a column's name, or NULL for the view's own order
+	size_t top;	      // rows; 0 for all
+};
+
+struct query {
+	const struct store *store;
+	struct resolver *resolver;
+	const struct query_options *options;
+	struct selection selection;
+	struct findings notes; // on the answer, such as why it is empty
+};
+
+/** Borrows its arguments. Call query_deinit() even after a failure. */
+struct error *query_init(struct query *query, const struct store *store, struct resolver *resolver,
+			 const struct query_options *options);
+void query_deinit(struct query *query);
+
+/** The stream whose samples are counted, or NULL if the capture has none. */
+const struct store_stream *query_stream(const struct query *query);
+
+/** Whether the user asked for this function, or for none in particular. */
+bool query_wants_function(const struct query *query, uint32_t function);
+
+/** Each notes why nothing was selected. */
+void query_note_no_samples(struct query *query);
+void query_note_no_annotations(struct query *query);

@@ -1,0 +1,245 @@
+#include "gui-bridge/query/resolver.h"
+
+#include <inttypes.h>
+
+#include "protocol/base/text.h"
+
+/** What makes a function one and the same. */
+struct function_key {
+	uint64_t image; // its index; or past any, for a label that several images share
+	uint64_t address;
+	uint32_t name; // in `names`, plus one; 0 for a function known by its address
+	uint32_t file; // likewise
+};
+
+struct known_location {
+	uint32_t function; // 0 until it is looked up
+	uint32_t chain_start;
+	uint32_t chain_count; // 0 until it is looked up
+};
+
+struct resolver {
+	const struct store *store;
+	struct symbolizer *symbolizer;
+	VECTOR(struct known_location) locations;
+	index_list chains;
+	struct intern keys; // numbered as `functions`
+	VECTOR(struct function) functions;
+	struct intern names;
+	struct buffer label;
+};
+
+const char *image_label(const struct image_record *image)
+{
+	const char *name = text_base_name((const char *)image->path.data);
+	if (image->kind == IMAGE_KERNEL)
+		return "[kernel]";
+	if (*name)
+		return name;
+	return image->kind == IMAGE_ANONYMOUS ? "[anonymous]" : "[unknown]";
+}
+
+bool function_has_name(const struct function *function, const char *name)
+{
+	if (!text_starts_with(function->name, name))
+		return false;
+	char next = function->name[strlen(name)];
+	return !next || (function->resolved && strchr("(<.@", next));
+}
+
+/** The number of the function with @p key, which is @p function if it is new. */
+static struct error *enter_function(struct resolver *resolver, struct function_key key,
+				    struct function function, uint32_t *out)
+{
+	if (!vector_reserve(&resolver->functions, resolver->functions.count + 1))
+		return error_no_memory();
+	*out = intern_add(&resolver->keys, bytes_make(&key, sizeof(key)));
+	if (*out == INTERN_NONE)
+		return error_no_memory();
+	if (*out == resolver->functions.count)
+		resolver->functions.items[resolver->functions.count++] = function;
+	return NULL;
+}
+
+static struct error *number_name(struct resolver *resolver, const char *name, uint32_t *out)
+{
+	*out = intern_add(&resolver->names, bytes_from_string(name)) + 1;
+	return *out ? NULL : error_no_memory();
+}
+
+static struct error *enter_label(struct resolver *resolver, const char *label, const char *image,
+				 uint32_t *out)
+{
+	struct function_key key = { .image = UINT64_MAX };
+	TRY(number_name(resolver, label, &key.name));
+	return enter_function(resolver, key, (struct function){ .name = label, .image = image },
+			      out);
+}
+
+struct error *resolver_create(const struct store *store, const string_list *image_paths,
+			      struct resolver **out)
+{
+	AUTO_DESTROY(resolver) struct resolver *resolver = calloc(1, sizeof(*resolver));
+	if (!resolver)
+		return error_no_memory();
+	resolver->store = store;
+	TRY(symbolizer_create(image_paths, &resolver->symbolizer));
+	vector_for_each(image, &store->images) {
+		TRY(symbolizer_add_image(resolver->symbolizer, &image->record));
+		vector_for_each(symbol, &image->symbols)
+			TRY(symbolizer_add_symbol(resolver->symbolizer, symbol));
+	}
+	uint32_t cut_stack;
+	struct function_key no_other = { .image = UINT64_MAX };
+	TRY(enter_function(resolver, no_other,
+			   (struct function){ .name = "[cut stack]", .image = "" }, &cut_stack));
+	*out = TAKE(resolver);
+	return NULL;
+}
+
+void resolver_destroy(struct resolver *resolver)
+{
+	if (!resolver)
+		return;
+	symbolizer_destroy(resolver->symbolizer);
+	vector_deinit(&resolver->locations);
+	vector_deinit(&resolver->chains);
+	intern_deinit(&resolver->keys);
+	vector_deinit(&resolver->functions);
+	intern_deinit(&resolver->names);
+	buffer_deinit(&resolver->label);
+	free(resolver);
+}
+
+struct symbolizer *resolver_symbolizer(const struct resolver *resolver)
+{
+	return resolver->symbolizer;
+}
+
+size_t resolver_function_count(const struct resolver *resolver)
+{
+	return resolver->functions.count;
+}
+
+const struct function *resolver_function(const struct resolver *resolver, uint32_t function)
+{
+	return &resolver->functions.items[function];
+}
+
+static struct error *look_up(struct resolver *resolver, struct store_location location,
+			     uint32_t *out)
+{
+	const struct image_record *image = store_image(resolver->store, location.image);
+	struct function_symbol symbol;
+	TRY(symbolizer_find_function(resolver->symbolizer, image->id, location.address, &symbol));
+	struct function function = { symbol.name, image_label(image), symbol.start, true };
+	if (!symbol.name) {
+		// An offset in a file can be looked up later. A run-time address means nothing.
+		if (image->kind != IMAGE_ELF)
+			return enter_label(resolver, function.image, function.image, out);
+		uint32_t name;
+		resolver->label.size = 0;
+		buffer_printf(&resolver->label, "%s+0x%" PRIx64, function.image, symbol.start);
+		TRY(number_name(resolver, buffer_string(&resolver->label), &name));
+		TRY(buffer_check(&resolver->label));
+		function.name = intern_string(&resolver->names, name - 1);
+		function.resolved = false;
+	}
+	struct function_key key = { .image = location.image, .address = symbol.start };
+	return enter_function(resolver, key, function, out);
+}
+
+struct error *resolver_find(struct resolver *resolver, uint32_t location, uint32_t *function)
+{
+	const struct store *store = resolver->store;
+	if (location >= resolver->locations.count &&
+	    !vector_resize(&resolver->locations, store->locations.count))
+		return error_no_memory();
+	struct known_location *known = &resolver->locations.items[location];
+	if (!known->function) {
+		TRY(look_up(resolver, store->locations.items[location], function));
+		known->function = *function;
+	}
+	*function = known->function;
+	return NULL;
+}
+
+struct error *resolver_find_source(struct resolver *resolver, uint32_t location,
+				   struct source_frames *out)
+{
+	const struct store_location *place = &resolver->store->locations.items[location];
+	return symbolizer_find_frames(resolver->symbolizer,
+				      store_image(resolver->store, place->image)->id,
+				      place->address, out);
+}
+
+/** Copies of an inlined function have no one address, so its name and file tell it apart. */
+static struct error *enter_source_function(struct resolver *resolver, uint32_t image,
+					   const struct source_frame *frame, uint64_t address,
+					   uint32_t *out)
+{
+	struct function function = { frame->function,
+				     image_label(store_image(resolver->store, image)), address,
+				     true };
+	struct function_key key = { .image = image };
+	TRY(number_name(resolver, frame->function, &key.name));
+	TRY(number_name(resolver, frame->file, &key.file));
+	return enter_function(resolver, key, function, out);
+}
+
+/** Turns an outer function into the one that its inlined copies count as, if its source is known.
+ */
+static struct error *join_inlined_copies(struct resolver *resolver, uint32_t image,
+					 uint32_t *function)
+{
+	struct function outer = resolver->functions.items[*function];
+	if (!outer.resolved)
+		return NULL;
+	struct source_frames entry;
+	TRY(symbolizer_find_frames(resolver->symbolizer, store_image(resolver->store, image)->id,
+				   outer.address, &entry));
+	struct source_frame frame = { .function = outer.name,
+				      .file = entry.items[entry.count - 1].file };
+	return frame.file ? enter_source_function(resolver, image, &frame, outer.address, function)
+			  : NULL;
+}
+
+static struct error *look_up_chain(struct resolver *resolver, uint32_t location, uint32_t function)
+{
+	uint32_t image = resolver->store->locations.items[location].image;
+	size_t start = resolver->chains.count;
+	struct source_frames frames;
+	TRY(resolver_find_source(resolver, location, &frames));
+	if (start > UINT32_MAX || !vector_reserve(&resolver->chains, start + frames.count))
+		return error_no_memory();
+
+	TRY(join_inlined_copies(resolver, image, &function));
+	resolver->chains.items[resolver->chains.count++] = function;
+	for (size_t i = frames.count - 1; i--;) {
+		if (!frames.items[i].function)
+			continue;
+		TRY(enter_source_function(resolver, image, &frames.items[i], 0, &function));
+		resolver->chains.items[resolver->chains.count++] = function;
+	}
+	resolver->locations.items[location].chain_start = (uint32_t)start;
+	resolver->locations.items[location].chain_count =
+		(uint32_t)(resolver->chains.count - start);
+	return NULL;
+}
+
+struct error *resolver_find_chain(struct resolver *resolver, uint32_t location, bool with_inlined,
+				  struct function_chain *out)
+{
+	uint32_t outer;
+	TRY(resolver_find(resolver, location, &outer));
+	const struct known_location *known = &resolver->locations.items[location];
+	if (!with_inlined) {
+		*out = (struct function_chain){ &known->function, 1 };
+		return NULL;
+	}
+	if (!known->chain_count)
+		TRY(look_up_chain(resolver, location, outer));
+	*out = (struct function_chain){ &resolver->chains.items[known->chain_start],
+					known->chain_count };
+	return NULL;
+}

@@ -1,0 +1,55 @@
+/*
+ * Gives the locations of a store their functions, on demand, and remembers the answers. Functions
+ * are numbered from 0, and two of one name are different functions if their code is.
+ */
+#pragma once
+
+#include "gui-bridge/store/tables.h"
+#include "gui-bridge/symbols/symbolizer.h"
+
+/** The function that stands for the missing callers of every cut stack. */
+#define FUNCTION_CUT_STACK 0
+
+struct function {
+	const char *name;  // without a symbol, a label: "libfoo.so+0x1a40" or "[kernel]"
+	const char *image; // its base name
+	uint64_t address;  // of its symbol; 0 for a function that was only seen inlined
+	bool resolved;	   // `name` is no label
+};
+
+/** The functions at one location, outermost first. Valid until the next lookup. */
+struct function_chain {
+	const uint32_t *items;
+	size_t count;
+};
+
+struct resolver;
+
+/** Borrows @p store, and knows the images and symbols that it has now. */
+struct error *resolver_create(const struct store *store, const string_list *image_paths,
+			      struct resolver **out);
+void resolver_destroy(struct resolver *resolver);
+DEFINE_AUTO_DESTROY(resolver)
+
+struct symbolizer *resolver_symbolizer(const struct resolver *resolver);
+
+/** The function of the outer symbol, which needs no debug information. */
+struct error *resolver_find(struct resolver *resolver, uint32_t location, uint32_t *function);
+
+/** The same as a chain of one; or, @p with_inlined, followed by what was inlined into it. */
+struct error *resolver_find_chain(struct resolver *resolver, uint32_t location, bool with_inlined,
+				  struct function_chain *out);
+
+struct error *resolver_find_source(struct resolver *resolver, uint32_t location,
+				   struct source_frames *out);
+
+size_t resolver_function_count(const struct resolver *resolver);
+
+/** Valid until the next lookup; its strings last as long as the resolver. */
+const struct function *resolver_function(const struct resolver *resolver, uint32_t function);
+
+/** Whether a user means it by @p name, which may leave out parameters and compilers' suffixes. */
+bool function_has_name(const struct function *function, const char *name);
+
+/** What reports call an image. */
+const char *image_label(const struct image_record *image);

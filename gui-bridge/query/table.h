@@ -1,0 +1,124 @@
+/* The answer of a view: typed rows that know nothing of the format they will be printed in. */
+#pragma once
+
+#include "gui-bridge/query/findings.h"
+
+/** What a column holds, which decides how it sorts and how text output shows it. */
+enum table_type {
+	TABLE_ID,	// a number that names something; sorts upwards
+	TABLE_AMOUNT,	// sorts downwards
+	TABLE_SAMPLES,	// an amount that is a share of the table's `samples`
+	TABLE_TIME,	// nanoseconds from the capture's start
+	TABLE_DEPTH,	// in a tree, from 0
+	TABLE_LABEL,	// short text
+	TABLE_TEXT,	// text of any length
+	TABLE_FUNCTION, // the same, but it may be abbreviated as C++
+};
+
+/** A list of these ends with one that has neither a name nor a heading. */
+struct table_column {
+	const char *name;    // NULL for one that only people see
+	const char *heading; // NULL for one that only scripts see
+	enum table_type type;
+};
+
+enum cell_kind {
+	CELL_NONE, // not known, or not counted
+	CELL_NUMBER,
+	CELL_BOOLEAN,
+	CELL_TEXT,
+};
+
+struct cell {
+	enum cell_kind kind;
+	uint32_t size; // of the text
+	union {
+		uint64_t number;
+		const char *text; // borrowed, and not to be trusted
+	};
+};
+
+/** All zeros is an empty one. One that ran out of memory stays failed. */
+struct table {
+	const struct table_column *columns;
+	size_t column_count;
+	VECTOR(struct cell) cells; // row by row
+	size_t rows_left_out;
+	bool failed;
+
+	bool counts_samples;
+	uint64_t samples;  // that were selected
+	const char *event; // of those samples, or NULL
+
+	bool is_summary; // one row that describes the capture, and findings
+	struct findings findings;
+
+	struct arena text;
+};
+
+void table_init(struct table *table, const struct table_column *columns);
+void table_deinit(struct table *table);
+
+/** Copies one cell for each column. */
+void table_add_row(struct table *table, const struct cell *cells);
+
+/** A cell whose text the table owns. */
+struct cell table_copy_text(struct table *table, const struct buffer *text);
+struct cell table_format_text(struct table *table, const char *format, ...) PRINTF_LIKE(2);
+
+/** The column with this name, or NULL. */
+const struct table_column *table_find_column(const struct table_column *columns, const char *name);
+
+/** Rows that tie keep their order. */
+void table_sort(struct table *table, const struct table_column *column);
+
+/** Keeps the first @p count rows. */
+void table_cut(struct table *table, size_t count);
+
+static inline bool table_column_exists(const struct table_column *column)
+{
+	return column->name || column->heading;
+}
+
+static inline size_t table_row_count(const struct table *table)
+{
+	return table->cells.count / table->column_count;
+}
+
+static inline const struct cell *table_row(const struct table *table, size_t row)
+{
+	return &table->cells.items[row * table->column_count];
+}
+
+static inline struct cell cell_none(void)
+{
+	return (struct cell){ .kind = CELL_NONE };
+}
+
+static inline struct cell cell_number(uint64_t number)
+{
+	return (struct cell){ .kind = CELL_NUMBER, .number = number };
+}
+
+static inline struct cell cell_boolean(bool value)
+{
+	return (struct cell){ .kind = CELL_BOOLEAN, .number = value };
+}
+
+static inline struct cell cell_bytes(struct bytes text)
+{
+	return (struct cell){ .kind = CELL_TEXT,
+			      .size = (uint32_t)text.size,
+			      .text = text.size ? (const char *)text.data : "" };
+}
+
+/** NULL counts as empty. */
+static inline struct cell cell_text(const char *text)
+{
+	return cell_bytes(bytes_from_string(text));
+}
+
+static inline struct bytes cell_as_bytes(const struct cell *cell)
+{
+	return bytes_make(cell->text, cell->size);
+}

@@ -1,0 +1,72 @@
+#include "gui-bridge/query/tally.h"
+
+static struct count count_sample(const struct store *store, size_t sample)
+{
+	return (struct count){ 1, store_sample_weight(store, sample) };
+}
+
+struct error *stack_tally_init(struct stack_tally *tally, struct query *query)
+{
+	const struct store *store = query->store;
+	*tally = (struct stack_tally){ 0 };
+	if (!vector_resize(&tally->stacks, store->stacks.count) ||
+	    !vector_resize(&tally->locations, store->locations.count))
+		return error_no_memory();
+	selection_for_each(sample, &query->selection)
+		count_add(&tally->stacks.items[store->samples.stack.items[sample]],
+			  count_sample(store, sample));
+	for (size_t stack = STACK_FIRST_ID; stack < store->stacks.count; stack++) {
+		struct count count = tally->stacks.items[stack];
+		count_add(&tally->locations.items[store->stacks.items[stack].location], count);
+		count_add(&tally->total, count);
+	}
+	if (!tally->total.samples)
+		query_note_no_samples(query);
+	return NULL;
+}
+
+void stack_tally_deinit(struct stack_tally *tally)
+{
+	vector_deinit(&tally->stacks);
+	vector_deinit(&tally->locations);
+}
+
+static void task_count_add(struct task_count *sum, struct count count, uint64_t time_ns)
+{
+	count_add(&sum->count, count);
+	sum->last_ns = MAX(sum->last_ns, time_ns);
+}
+
+struct error *task_tally_init(struct task_tally *tally, struct query *query)
+{
+	const struct store *store = query->store;
+	*tally = (struct task_tally){ 0 };
+	if (!vector_resize(&tally->threads, store->threads.count) ||
+	    !vector_resize(&tally->processes, store->processes.count))
+		return error_no_memory();
+	selection_for_each(sample, &query->selection)
+		task_count_add(&tally->threads.items[store->samples.thread.items[sample]],
+			       count_sample(store, sample), store->samples.time_ns.items[sample]);
+	for (size_t i = 0; i < store->threads.count; i++) {
+		const struct task_count *thread = &tally->threads.items[i];
+		task_count_add(&tally->processes.items[store->threads.items[i].process],
+			       thread->count, thread->last_ns);
+		count_add(&tally->total, thread->count);
+	}
+	if (!tally->total.samples)
+		query_note_no_samples(query);
+	return NULL;
+}
+
+void task_tally_deinit(struct task_tally *tally)
+{
+	vector_deinit(&tally->threads);
+	vector_deinit(&tally->processes);
+}
+
+const char *task_tally_process_name(const struct task_tally *tally, const struct store *store,
+				    uint32_t process)
+{
+	return name_history_at(&store->processes.items[process].names,
+			       tally->processes.items[process].last_ns);
+}

@@ -1,0 +1,70 @@
+#include "gui-bridge/query/view.h"
+
+const struct view *const views[] = {
+	&view_functions, &view_lines,  &view_tree, &view_processes, &view_threads, &view_log,
+	&view_info,	 &view_health, NULL,
+};
+
+const struct view *view_find(const char *name)
+{
+	const struct view *const *view = views;
+	while (*view && strcmp((*view)->name, name) != 0)
+		view++;
+	return *view;
+}
+
+static struct error *no_such_column(const struct view *view, const char *name)
+{
+	AUTO(buffer_deinit) struct buffer names = { 0 };
+	for (const struct table_column *column = view->columns; table_column_exists(column);
+	     column++) {
+		if (column->name)
+			buffer_printf(&names, "%s%s", names.size ? ", " : "", column->name);
+	}
+	return error_create(ERROR_USAGE, "the %s view has no column '%s' to sort by; it has %s",
+			    view->name, name, buffer_string(&names));
+}
+
+struct error *view_check_options(const struct view *view, const struct query_options *options)
+{
+	if ((options->function || options->inlined) && !(view->traits & VIEW_OF_FUNCTIONS))
+		return error_create(ERROR_USAGE, "the %s view shows no functions; leave out --%s",
+				    view->name, options->function ? "function" : "inline");
+	if (options->sort && view->traits & VIEW_FIXED_ORDER)
+		return error_create(ERROR_USAGE, "the %s view has a fixed order; leave out --sort",
+				    view->name);
+	if (options->sort && !table_find_column(view->columns, options->sort))
+		return no_such_column(view, options->sort);
+	return NULL;
+}
+
+struct error *view_run(const struct view *view, struct query *query, struct table *table)
+{
+	const struct query_options *options = query->options;
+	table_init(table, view->columns);
+	TRY(view_check_options(view, options));
+	TRY(view->fill(query, table));
+	for (size_t i = ARRAY_SIZE(view->order); i--;) {
+		if (view->order[i])
+			table_sort(table, table_find_column(view->columns, view->order[i]));
+	}
+	if (options->sort)
+		table_sort(table, table_find_column(view->columns, options->sort));
+	if (options->top)
+		table_cut(table, options->top);
+	if (options->function && table->samples && !table_row_count(table))
+		findings_add(
+			&query->notes, "no-match",
+			"gharial report --top 0 lists the functions, and --inline inlined ones",
+			"no sample matches --function '%s'", options->function);
+	TRY(findings_check(&query->notes));
+	return table->failed ? error_no_memory() : findings_check(&table->findings);
+}
+
+void view_set_samples(struct table *table, const struct query *query, uint64_t samples)
+{
+	const struct store_stream *stream = query_stream(query);
+	table->counts_samples = true;
+	table->samples = samples;
+	table->event = stream ? stream->event : NULL;
+}

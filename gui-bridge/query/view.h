@@ -1,0 +1,38 @@
+/* The views of a capture. Each is a file in views/, and a line in the table in view.c. */
+#pragma once
+
+#include "gui-bridge/query/query.h"
+#include "gui-bridge/query/table.h"
+
+enum view_trait {
+	VIEW_OF_FUNCTIONS = 1 << 0, // heeds the options `function` and `inlined`
+	VIEW_FIXED_ORDER = 1 << 1,  // its rows cannot be sorted
+};
+
+struct view {
+	const char *name;
+	const char *summary;
+	const struct table_column *columns;
+	unsigned traits;
+	const char *order[3]; // the columns that its rows are sorted by, the first deciding
+	size_t screen_rows;   // how many rows people get unless they ask; 0 for all
+	struct error *(*fill)(struct query *query, struct table *table);
+};
+
+extern const struct view view_functions, view_lines, view_tree, view_processes, view_threads,
+	view_log, view_info, view_health;
+
+/** All of them, ending in NULL. The first is the default. */
+extern const struct view *const views[];
+
+/** NULL if there is no such view. */
+const struct view *view_find(const char *name);
+
+/** A usage error if the view cannot do what @p options ask. */
+struct error *view_check_options(const struct view *view, const struct query_options *options);
+
+/** The table borrows from the query's store and resolver. Deinit it even after a failure. */
+struct error *view_run(const struct view *view, struct query *query, struct table *table);
+
+/** For views: says that the table's shares are of this many samples of the query's stream. */
+void view_set_samples(struct table *table, const struct query *query, uint64_t samples);

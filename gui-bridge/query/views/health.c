@@ -1,0 +1,117 @@
+/* The health view: how far a capture can be trusted, and what would make the next one better. */
+#include <inttypes.h>
+
+#include "gui-bridge/query/coverage.h"
+#include "gui-bridge/query/view.h"
+
+/* Some stacks always break, in a prologue or a library. From this share on, it is worth a finding.
+ */
+#define BROKEN_STACKS_PERCENT 10
+
+static const struct table_column columns[] = {
+	{ "samples", "Samples", TABLE_AMOUNT },
+	{ "lost_samples", "Lost samples", TABLE_AMOUNT },
+	{ "lost_annotations", "Lost annotations", TABLE_AMOUNT },
+	{ "complete_stacks", "Complete stacks", TABLE_SAMPLES },
+	{ "unresolved_samples", "Unresolved samples", TABLE_SAMPLES },
+	{ "capture_cut", "Capture cut", TABLE_LABEL },
+	{ "command_status", NULL, TABLE_ID },
+	{ "cut_stacks", "Cut stacks", TABLE_SAMPLES },
+	{ "annotations", "Annotations", TABLE_AMOUNT },
+	{ "capture_damaged", "Capture damaged", TABLE_LABEL },
+	{ NULL, "Command", TABLE_LABEL },
+	{ 0 },
+};
+
+/** With a part that nobody could count, the findings have what is known of the rest. */
+static struct cell loss_cell(struct store_loss loss)
+{
+	return loss.uncounted ? cell_none() : cell_number(loss.count);
+}
+
+static void add_stack_findings(struct findings *findings, struct stack_coverage stacks,
+			       uint64_t samples)
+{
+	if (stacks.cut)
+		findings_add(findings, "cut-stacks",
+			     "their outer callers are missing, so look for them under [cut stack] "
+			     "in --view tree",
+			     "%" PRIu64 " of %" PRIu64 " stacks were cut short", stacks.cut,
+			     samples);
+	if (stacks.broken && stacks.broken * 100 >= samples * BROKEN_STACKS_PERCENT)
+		findings_add(
+			findings, "incomplete-stacks",
+			"build the program and its libraries with -fno-omit-frame-pointer, and "
+			"install the C library's debug symbols",
+			"%" PRIu64 " of %" PRIu64 " stacks end before any known entry of a thread",
+			stacks.broken, samples);
+}
+
+/** How the launched command ended, for scripts and for people. */
+struct command_end {
+	struct cell status, description;
+};
+
+static struct command_end check_command(struct table *table, const struct store *store)
+{
+	uint64_t status = properties_get_u64(&store->trailer, "command_status", UINT64_MAX);
+	if (status == UINT64_MAX) {
+		bool launched = properties_get(&store->header, "command", NULL) != NULL;
+		return (struct command_end){ cell_none(),
+					     cell_text(launched ? "end not recorded" : "none") };
+	}
+	if (properties_contain(&store->trailer, "command_stopped", "yes"))
+		return (struct command_end){ cell_number(status),
+					     cell_text("stopped with the capture") };
+	if (status)
+		findings_add(&table->findings, "command-failed",
+			     "check its output, since the capture may not show its usual work",
+			     "the command ended with status %" PRIu64, status);
+	return (struct command_end){ cell_number(status),
+				     table_format_text(table, "exit status %" PRIu64, status) };
+}
+
+static struct error *fill(struct query *query, struct table *table)
+{
+	const struct store *store = query->store;
+	AUTO(stack_tally_deinit) struct stack_tally tally = { 0 };
+	struct stack_coverage stacks;
+	uint64_t unresolved = 0, annotations = 0;
+	TRY(stack_tally_init(&tally, query));
+	TRY(coverage_count_stacks(query, &tally, &stacks));
+	vector_for_each(annotation, &store->annotations)
+		annotations += selection_has_moment(&query->selection, annotation->thread,
+						    annotation->time_ns);
+
+	table->is_summary = true;
+	view_set_samples(table, query, tally.total.samples);
+	findings_add_gaps(&table->findings, store);
+	struct command_end command = check_command(table, store);
+	findings_add_recorded(&table->findings, store);
+	TRY(coverage_check_images(query, &tally, NEED_FUNCTIONS, 0, &table->findings, &unresolved));
+	add_stack_findings(&table->findings, stacks, tally.total.samples);
+
+	struct cell row[] = {
+		cell_number(tally.total.samples),
+		loss_cell(store->totals.lost_samples),
+		loss_cell(store->totals.lost_annotations),
+		cell_number(stacks.complete),
+		cell_number(unresolved),
+		cell_boolean(!store->has_trailer),
+		command.status,
+		cell_number(stacks.cut),
+		cell_number(annotations),
+		cell_boolean(store->damage.cause != NULL),
+		command.description,
+	};
+	table_add_row(table, row);
+	return NULL;
+}
+
+const struct view view_health = {
+	.name = "health",
+	.summary = "what is missing from the capture, and the remedies",
+	.columns = columns,
+	.traits = VIEW_FIXED_ORDER,
+	.fill = fill,
+};

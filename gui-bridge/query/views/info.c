@@ -1,0 +1,109 @@
+/* The info view: where a capture came from, how it was taken and what it holds. */
+#include "gui-bridge/query/view.h"
+#include "protocol/base/clock.h"
+#include "protocol/base/text.h"
+
+static const struct table_column columns[] = {
+	{ "key", "Key", TABLE_LABEL },
+	{ "value", "Value", TABLE_TEXT },
+	{ 0 },
+};
+
+/** Properties that only serve a reader, or that get a row of another form. */
+static const char *const hidden_keys[] = {
+	"epoch",  "epoch_start_ns", "samples", "annotations",
+	"end_ns", "wall_clock_ns",  "command", NULL,
+};
+
+static const char *const number_keys[] = {
+	"format", "start_ns", "cpus",		"page_size", "ring_bytes",
+	"rate",	  "pid",      "command_status", NULL,
+};
+
+static bool is_listed(const char *const *keys, const char *key)
+{
+	while (*keys && strcmp(*keys, key) != 0)
+		keys++;
+	return *keys != NULL;
+}
+
+static void add_row(struct table *table, const char *key, struct cell value)
+{
+	table_add_row(table, (struct cell[]){ cell_text(key), value });
+}
+
+static void add_properties(struct table *table, const struct properties *properties)
+{
+	properties_for_each(property, properties) {
+		uint64_t number;
+		if (is_listed(number_keys, property->key) &&
+		    text_parse_u64(property->value, UINT64_MAX, &number))
+			add_row(table, property->key, cell_number(number));
+		else if (!is_listed(hidden_keys, property->key))
+			add_row(table, property->key, cell_text(property->value));
+	}
+}
+
+/** Quotes a word for a shell, if it needs that. */
+static void put_shell_word(struct buffer *out, const char *word)
+{
+	bool plain = *word && !strpbrk(word, " \t\n'\"\\$`|&;<>()[]{}*?!#~");
+	buffer_put_string(out, plain ? "" : "'");
+	for (; *word; word++) {
+		if (*word == '\'')
+			buffer_put_string(out, "'\\''");
+		else
+			buffer_put(out, word, 1);
+	}
+	buffer_put_string(out, plain ? "" : "'");
+}
+
+static void add_command(struct table *table, const struct properties *header)
+{
+	AUTO(buffer_deinit) struct buffer line = { 0 };
+	properties_for_each(property, header) {
+		if (strcmp(property->key, "command") != 0)
+			continue;
+		buffer_put_string(&line, line.size ? " " : "");
+		put_shell_word(&line, property->value);
+	}
+	if (line.size)
+		add_row(table, "command", table_copy_text(table, &line));
+}
+
+static void add_wall_clock(struct table *table, const struct properties *header)
+{
+	time_t seconds = (time_t)(properties_get_u64(header, "wall_clock_ns", 0) / NS_PER_S);
+	struct tm time;
+	char text[32];
+	if (seconds && gmtime_r(&seconds, &time) && strftime(text, sizeof(text), "%FT%TZ", &time))
+		add_row(table, "started", table_format_text(table, "%s", text));
+}
+
+static struct error *fill(struct query *query, struct table *table)
+{
+	const struct store *store = query->store;
+	add_command(table, &store->header);
+	add_wall_clock(table, &store->header);
+	add_row(table, "elapsed_ns", cell_number(store_elapsed_ns(store, store->totals.end_ns)));
+	vector_for_each(stream, &store->streams)
+		add_row(table, "event", cell_text(stream->event));
+	add_row(table, "samples", cell_number(store->totals.samples));
+	add_row(table, "annotations", cell_number(store->totals.annotations));
+	add_row(table, "processes", cell_number(store->processes.count));
+	add_row(table, "threads", cell_number(store->threads.count));
+	add_row(table, "images", cell_number(store->images.count));
+	if (store->has_trailer)
+		add_properties(table, &store->trailer);
+	else
+		add_row(table, "reason", cell_text("cut"));
+	add_properties(table, &store->header);
+	return NULL;
+}
+
+const struct view view_info = {
+	.name = "info",
+	.summary = "the board, the command and the settings",
+	.columns = columns,
+	.fill = fill,
+};

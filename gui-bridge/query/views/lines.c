@@ -1,0 +1,110 @@
+/* The lines view: samples on each line of source. */
+#include <inttypes.h>
+
+#include "gui-bridge/query/coverage.h"
+#include "gui-bridge/query/view.h"
+#include "protocol/base/text.h"
+
+static const struct table_column columns[] = {
+	{ "file", NULL, TABLE_TEXT },
+	{ "line", NULL, TABLE_ID },
+	{ "function", "Function", TABLE_FUNCTION },
+	{ "self", "Self", TABLE_SAMPLES },
+	{ "self_weight", NULL, TABLE_AMOUNT },
+	{ "image", "Image", TABLE_LABEL },
+	{ NULL, "Line", TABLE_LABEL },
+	{ 0 },
+};
+
+struct line_key {
+	uint32_t function;
+	uint32_t file; // in `files`
+	uint32_t line;
+};
+
+struct line_count {
+	struct line_key key;
+	const char *file; // or NULL
+	struct count self;
+};
+
+struct line_tally {
+	struct intern files;
+	struct intern keys; // numbered as `lines`
+	VECTOR(struct line_count) lines;
+};
+
+static void line_tally_deinit(struct line_tally *tally)
+{
+	intern_deinit(&tally->files);
+	intern_deinit(&tally->keys);
+	vector_deinit(&tally->lines);
+}
+
+static struct error *count_location(struct line_tally *tally, struct query *query,
+				    uint32_t location, struct count count)
+{
+	struct function_chain chain;
+	TRY(resolver_find_chain(query->resolver, location, query->options->inlined, &chain));
+	uint32_t function = chain.items[chain.count - 1];
+	if (!query_wants_function(query, function))
+		return NULL;
+
+	struct source_frames frames;
+	TRY(resolver_find_source(query->resolver, location, &frames));
+	const struct source_frame *source = &frames.items[0];
+	struct line_key key = { function,
+				intern_add(&tally->files, bytes_from_string(source->file)),
+				source->line };
+	uint32_t number = intern_add(&tally->keys, bytes_make(&key, sizeof(key)));
+	if (key.file == INTERN_NONE || number == INTERN_NONE ||
+	    !vector_resize(&tally->lines, intern_count(&tally->keys)))
+		return error_no_memory();
+	struct line_count *line = &tally->lines.items[number];
+	line->key = key;
+	line->file = source->file;
+	count_add(&line->self, count);
+	return NULL;
+}
+
+static void add_row(struct table *table, const struct function *function,
+		    const struct line_count *line)
+{
+	struct cell row[] = {
+		cell_text(line->file),
+		cell_number(line->key.line),
+		cell_text(function->name),
+		cell_number(line->self.samples),
+		cell_number(line->self.weight),
+		cell_text(function->image),
+		line->file ? table_format_text(table, "%s:%" PRIu32, text_base_name(line->file),
+					       line->key.line)
+			   : cell_none(),
+	};
+	table_add_row(table, row);
+}
+
+static struct error *fill(struct query *query, struct table *table)
+{
+	AUTO(stack_tally_deinit) struct stack_tally tally = { 0 };
+	AUTO(line_tally_deinit) struct line_tally lines = { 0 };
+	TRY(stack_tally_init(&tally, query));
+	for (uint32_t i = 0; i < tally.locations.count; i++) {
+		if (tally.locations.items[i].samples)
+			TRY(count_location(&lines, query, i, tally.locations.items[i]));
+	}
+	view_set_samples(table, query, tally.total.samples);
+	vector_for_each(line, &lines.lines)
+		add_row(table, resolver_function(query->resolver, line->key.function), line);
+	return coverage_note(query, &tally, NEED_LINES);
+}
+
+const struct view view_lines = {
+	.name = "lines",
+	.summary = "samples on each line of source",
+	.columns = columns,
+	.traits = VIEW_OF_FUNCTIONS,
+	.order = { "self", "file", "line" },
+	.screen_rows = 25,
+	.fill = fill,
+};

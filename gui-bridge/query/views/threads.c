@@ -1,0 +1,46 @@
+/* The threads view: samples in each thread. */
+#include "gui-bridge/query/tally.h"
+#include "gui-bridge/query/view.h"
+
+static const struct table_column columns[] = {
+	{ "pid", "Pid", TABLE_ID },
+	{ "process", "Process", TABLE_LABEL },
+	{ "samples", "Samples", TABLE_SAMPLES },
+	{ "tid", "Tid", TABLE_ID },
+	{ "name", "Thread", TABLE_TEXT },
+	{ "weight", NULL, TABLE_AMOUNT },
+	{ 0 },
+};
+
+static struct error *fill(struct query *query, struct table *table)
+{
+	const struct store *store = query->store;
+	AUTO(task_tally_deinit) struct task_tally tally = { 0 };
+	TRY(task_tally_init(&tally, query));
+	view_set_samples(table, query, tally.total.samples);
+	for (size_t i = 0; i < tally.threads.count; i++) {
+		const struct store_thread *thread = &store->threads.items[i];
+		const struct task_count *counted = &tally.threads.items[i];
+		if (!counted->count.samples)
+			continue;
+		struct cell row[] = {
+			cell_number(store->processes.items[thread->process].pid),
+			cell_text(task_tally_process_name(&tally, store, thread->process)),
+			cell_number(counted->count.samples),
+			cell_number(thread->tid),
+			cell_text(name_history_at(&thread->names, counted->last_ns)),
+			cell_number(counted->count.weight),
+		};
+		table_add_row(table, row);
+	}
+	return NULL;
+}
+
+const struct view view_threads = {
+	.name = "threads",
+	.summary = "samples in each thread",
+	.columns = columns,
+	.order = { "samples", "tid" },
+	.screen_rows = 25,
+	.fill = fill,
+};
