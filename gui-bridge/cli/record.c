@@ -1,8 +1,102 @@
+/* gharial record: takes one capture, from a board or from this machine. */
+#include <inttypes.h>
+#include <signal.h>
+
+#include "gui-bridge/cli/board_access.h"
 #include "gui-bridge/cli/commands.h"
+#include "gui-bridge/cli/interrupts.h"
+#include "gui-bridge/cli/record_display.h"
+#include "gui-bridge/cli/record_options.h"
+#include "protocol/base/clock.h"
+
+static struct error *give_up(const struct recording *recording, struct record_display *display)
+{
+	if (recording_phase(recording) == RECORDING_STARTING)
+		return error_create(ERROR_FAILED, "gave up waiting for the capture to start");
+	if (recording_phase(recording) == RECORDING_RUNNING)
+		return error_create(
+			ERROR_FAILED,
+			"gave up waiting for the capture's end; %s is kept up to that point",
+			display->file->path);
+	observer_warn(&display->observer,
+		      error_create(ERROR_FAILED, "gave up fetching images; the capture is whole, "
+						 "but name missing images with --image"));
+	return NULL;
+}
+
+static struct error *follow(struct recording *recording, const struct link *link,
+			    struct record_display *display)
+{
+	for (int interrupts = 0;;) {
+		TRY(recording_step(recording));
+		if (recording_phase(recording) == RECORDING_OVER)
+			return NULL;
+		record_display_update(display, recording);
+
+		struct pollfd wait = { .fd = link_fd(link), .events = (short)link_events(link) };
+		interrupts_poll(&wait, clock_timeout_ms(display->next_status_ns), interrupts);
+		if (interrupts == interrupts_count())
+			continue;
+		interrupts = interrupts_count();
+		if (interrupts >= INTERRUPTS_TO_GIVE_UP)
+			return give_up(recording, display);
+		recording_stop(recording);
+		record_display_note(display, "stopping; interrupt again to give up waiting");
+	}
+}
+
+static enum exit_status judge_command(const struct properties *trailer)
+{
+	uint64_t status = trailer ? properties_get_u64(trailer, "command_status", 0) : 0;
+	// On this machine, the user's Ctrl-C may reach the command before the request to stop does.
+	if (!status || properties_contain(trailer, "command_stopped", "yes") ||
+	    (interrupts_count() && status == 128 + SIGINT))
+		return EXIT_STATUS_OK;
+	console_say("the command failed with status %" PRIu64 "; the capture is kept", status);
+	return EXIT_STATUS_COMMAND_FAILED;
+}
+
+static struct error *record(const struct record_options *options, struct connection *connection,
+			    struct capture_file *file, enum exit_status *status)
+{
+	AUTO_DESTROY(store) struct store *store = NULL;
+	TRY(store_create(STORE_SUMMARY, &store));
+	struct record_display display;
+	const struct recording_setup setup = { .connection = connection,
+					       .settings = &options->settings,
+					       .file = file,
+					       .store = store,
+					       .image_paths = &options->image_paths,
+					       .observer = &display.observer };
+	record_display_init(&display, &setup, options->quiet,
+			    connection->private_pid && options->settings.command.count);
+
+	interrupts_catch();
+	AUTO_DESTROY(recording) struct recording *recording = NULL;
+	TRY(recording_start(&setup, &recording));
+	struct error *error = follow(recording, connection->link, &display);
+	error_keep_first(&error, recording_finish(recording));
+	record_display_finish(&display);
+	if (!options->output && file->size)
+		puts(file->path);
+	if (!error)
+		*status = judge_command(store_trailer(store));
+	return error;
+}
 
 struct error *command_record(char **words, enum exit_status *status)
 {
-	(void)words;
-	(void)status;
-	return error_create(ERROR_FAILED, "record is not written yet");
+	AUTO(record_options_deinit) struct record_options options;
+	TRY(record_options_parse(words, &options));
+	if (options.help) {
+		record_options_print_help();
+		return NULL;
+	}
+	AUTO(capture_file_deinit) struct capture_file file;
+	TRY(capture_file_init(&file, options.output, options.force));
+	AUTO(connection_deinit) struct connection connection = { 0 };
+	TRY(options.has_target
+		    ? board_access_connect(&options.target, options.key_file, &connection)
+		    : connection_start_private(&connection));
+	return record(&options, &connection, &file, status);
 }

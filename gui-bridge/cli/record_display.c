@@ -1,0 +1,186 @@
+#include "gui-bridge/cli/record_display.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+
+#include "gui-bridge/cli/interrupts.h"
+#include "protocol/base/clock.h"
+#include "protocol/base/console.h"
+
+#define STATUS_PERIOD_NS (250 * NS_PER_MS)
+#define ERASE_TO_END "\033[K"
+
+static void clear_status(struct record_display *display)
+{
+	if (display->status_is_shown)
+		fputs("\r" ERASE_TO_END, stderr);
+	display->status_is_shown = false;
+}
+
+static void begin_line(struct record_display *display)
+{
+	clear_status(display);
+	if (display->line_is_open)
+		fputc('\n', stderr);
+	display->line_is_open = false;
+}
+
+static void show_start(struct observer *observer)
+{
+	struct record_display *display = CONTAINER_OF(observer, struct record_display, observer);
+	begin_line(display);
+	fputs("Recording\n", stderr);
+	display->started_ns = clock_now_ns();
+	if (display->has_status_line)
+		display->next_status_ns = display->started_ns;
+}
+
+/** A reader that has gone, as after `| head`, is no reason to end the capture. */
+static void show_output(struct observer *observer, int descriptor, struct bytes output)
+{
+	struct record_display *display = CONTAINER_OF(observer, struct record_display, observer);
+	clear_status(display);
+	for (size_t done = 0; done < output.size && interrupts_count() < INTERRUPTS_TO_GIVE_UP;) {
+		ssize_t size = write(descriptor, output.data + done, output.size - done);
+		if (size >= 0)
+			done += (size_t)size;
+		else if (errno == EAGAIN)
+			poll(&(struct pollfd){ .fd = descriptor, .events = POLLOUT }, 1, -1);
+		else if (errno != EINTR)
+			break;
+	}
+	if (descriptor == STDERR_FILENO || isatty(descriptor))
+		display->line_is_open = output.data[output.size - 1] != '\n' && isatty(descriptor);
+}
+
+static void show_warning(struct observer *observer, const struct error *problem)
+{
+	begin_line(CONTAINER_OF(observer, struct record_display, observer));
+	console_say("warning: %s", problem->message);
+}
+
+void record_display_init(struct record_display *display, const struct recording_setup *setup,
+			 bool quiet, bool shares_terminal)
+{
+	const char *terminal = getenv("TERM");
+	*display = (struct record_display){
+		.observer = { show_start, show_output, show_warning },
+		.store = setup->store,
+		.file = setup->file,
+		.quiet = quiet,
+		// There is no taking the line away before output that does not pass through here.
+		.has_status_line = !quiet && isatty(STDERR_FILENO) &&
+				   !(terminal && !strcmp(terminal, "dumb")) &&
+				   !(shares_terminal && isatty(STDOUT_FILENO)),
+		.next_status_ns = UINT64_MAX,
+	};
+}
+
+static void put_count(struct buffer *out, uint64_t count, const char *noun)
+{
+	buffer_printf(out, "%" PRIu64 " %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+static void put_size(struct buffer *out, uint64_t size)
+{
+	if (size < MIB)
+		buffer_printf(out, "%.1f KiB", (double)size / KIB);
+	else
+		buffer_printf(out, "%.1f MiB", (double)size / MIB);
+}
+
+static void put_totals(struct buffer *out, const struct record_display *display, uint64_t span_ns)
+{
+	const struct store_totals *totals = store_totals(display->store);
+	buffer_printf(out, "%.1f s, ", (double)span_ns / NS_PER_S);
+	put_count(out, totals->samples, "sample");
+	if (totals->annotations) {
+		buffer_put_string(out, ", ");
+		put_count(out, totals->annotations, "annotation");
+	}
+	uint64_t lost = totals->lost_samples.count + totals->lost_annotations.count;
+	if (lost)
+		buffer_printf(out, ", %" PRIu64 " lost", lost);
+	buffer_put_string(out, ", ");
+	put_size(out, display->file->size);
+}
+
+static void show_status(struct record_display *display, const struct recording *recording)
+{
+	AUTO(buffer_deinit) struct buffer line = { 0 };
+	if (recording_phase(recording) == RECORDING_RUNNING) {
+		put_totals(&line, display, clock_now_ns() - display->started_ns);
+		buffer_put_string(&line, interrupts_count() ? " (stopping)" : " (Ctrl-C to stop)");
+	} else {
+		buffer_put_string(&line, "Fetching images: ");
+		put_size(&line, recording_fetched_size(recording));
+	}
+	// A line that wrapped could not be erased.
+	struct winsize window = { 0 };
+	ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
+	fprintf(stderr, "\r%.*s" ERASE_TO_END, window.ws_col ? window.ws_col - 1 : 79,
+		buffer_string(&line));
+	display->status_is_shown = true;
+}
+
+static void show_findings(struct record_display *display)
+{
+	while (display->findings_shown < store_finding_count(display->store)) {
+		const struct finding_record *finding =
+			store_finding(display->store, display->findings_shown++);
+		begin_line(display);
+		console_say("warning: %.*s%s%.*s", (int)finding->message.size,
+			    finding->message.data, finding->remedy.size ? "; " : "",
+			    (int)finding->remedy.size, finding->remedy.data);
+	}
+}
+
+void record_display_update(struct record_display *display, const struct recording *recording)
+{
+	show_findings(display);
+	uint64_t now_ns = clock_now_ns();
+	if (now_ns < display->next_status_ns)
+		return;
+	display->next_status_ns = now_ns + STATUS_PERIOD_NS;
+	// A job in the background must leave the shell's prompt alone.
+	pid_t foreground = tcgetpgrp(STDERR_FILENO);
+	if (!display->line_is_open && (foreground < 0 || foreground == getpgrp()))
+		show_status(display, recording);
+}
+
+void record_display_note(struct record_display *display, const char *text)
+{
+	if (display->quiet)
+		return;
+	begin_line(display);
+	console_say("%s", text);
+}
+
+static void show_loss(struct store_loss loss, const char *noun)
+{
+	if (!loss.count && !loss.uncounted)
+		return;
+	AUTO(buffer_deinit) struct buffer amount = { 0 };
+	if (loss.count)
+		put_count(&amount, loss.count, noun);
+	else
+		buffer_printf(&amount, "some %ss", noun);
+	console_say("warning: lost %s%s; gharial report --view health tells why",
+		    loss.count && loss.uncounted ? "at least " : "", buffer_string(&amount));
+}
+
+void record_display_finish(struct record_display *display)
+{
+	show_findings(display);
+	begin_line(display);
+	const struct store_totals *totals = store_totals(display->store);
+	show_loss(totals->lost_samples, "sample");
+	show_loss(totals->lost_annotations, "annotation");
+	show_loss(totals->lost_task_records, "task record");
+	if (display->quiet || !display->file->size)
+		return;
+	AUTO(buffer_deinit) struct buffer summary = { 0 };
+	put_totals(&summary, display, totals->end_ns - MIN(totals->start_ns, totals->end_ns));
+	console_say("wrote %s: %s", display->file->path, buffer_string(&summary));
+}

@@ -1,0 +1,118 @@
+#include "gui-bridge/cli/record_options.h"
+
+#include "gui-bridge/cli/board_access.h"
+#include "gui-bridge/cli/image_options.h"
+
+enum {
+	OPTION_HELP = 1,
+	OPTION_OUTPUT,
+	OPTION_FORCE,
+	OPTION_QUIET,
+	OPTION_SYSTEM_WIDE,
+	OPTION_SETTING, // one whose key is the flag's name
+};
+
+static const struct option_spec specs[] = {
+	{ OPTION_OUTPUT, 'o', "output", "FILE", "write to FILE, not to a new capture-NNN.gcap" },
+	{ OPTION_FORCE, 0, "force", NULL, "overwrite FILE if it exists" },
+	{ OPTION_SETTING, 0, "duration", "SECONDS", "stop after this long" },
+	{ OPTION_SETTING, 0, "label", "K=V", "keep a note in the capture" },
+	{ OPTION_QUIET, 0, "quiet", NULL, "print only \"Recording\", warnings and errors" },
+	{ OPTION_SETTING, 0, "rate", "HZ",
+	  "samples per second, or none, low, normal\n(1009, the default) or high" },
+	{ OPTION_SETTING, 0, "stacks", "MODE", "how to find callers: auto, fp or none" },
+	{ OPTION_SETTING, 0, "pid", "PIDS", "follow these processes and their children" },
+	{ OPTION_SETTING, 0, "process", "NAME", "follow processes of this name, now and later" },
+	{ OPTION_SYSTEM_WIDE, 0, "system-wide", NULL,
+	  "see everything, even with something to follow" },
+	{ OPTION_SETTING, 0, "cwd", "DIR", "run the command in this folder" },
+	{ OPTION_SETTING, 0, "env", "K=V", "give the command this variable" },
+	IMAGE_OPTION_SPECS,
+	KEY_FILE_OPTION_SPEC,
+	{ OPTION_HELP, 'h', "help", NULL, "show this" },
+	{ 0 },
+};
+
+void record_options_print_help(void)
+{
+	puts("Usage: gharial record [TARGET] [OPTION]... [-- COMMAND...]\n"
+	     "Takes a capture from the board at TARGET, HOST[:PORT] or [IPV6]:PORT, or without\n"
+	     "one from this machine. With no COMMAND, --pid or --process, it sees everything.\n"
+	     "Ctrl-C ends it cleanly.\n");
+	options_print_help(stdout, specs);
+	puts("\nExample:\n"
+	     "  gharial record raspberrypi.local --process player --duration 10\n"
+	     "  gharial record -o sort.gcap -- sort -o sorted.txt big.txt");
+}
+
+static struct error *take_operand(struct record_options *out, const struct options *options)
+{
+	if (options->only_operands)
+		return settings_set(&out->settings, "command", options->value);
+	if (out->has_target)
+		return error_create(ERROR_USAGE,
+				    "record takes one TARGET; put -- before a command to run");
+	out->has_target = true;
+	struct error *error = target_parse(options->value, &out->target);
+	return error && strchr(options->value, '/') && !strstr(options->value, "://")
+		       ? error_advise(error, "to run it as a command, put -- before it")
+		       : error;
+}
+
+static struct error *take_option(struct record_options *out, const struct options *options)
+{
+	switch (options->id) {
+	case OPTION_OPERAND:
+		return take_operand(out, options);
+	case OPTION_DASHES:
+		return *options->rest ? NULL
+				      : error_create(ERROR_USAGE, "-- needs a command after it");
+	case OPTION_SETTING:
+		return settings_set_option(&out->settings, options->spec->name, options);
+	case OPTION_IMAGE:
+		return image_options_add(&out->image_paths, options->value);
+	case OPTION_SYSTEM_WIDE:
+		out->settings.system_wide = true;
+		break;
+	case OPTION_OUTPUT:
+		out->output = options->value;
+		break;
+	case OPTION_KEY_FILE:
+		out->key_file = options->value;
+		break;
+	case OPTION_FORCE:
+		out->force = true;
+		break;
+	case OPTION_QUIET:
+		out->quiet = true;
+		break;
+	default:
+		out->help = true;
+	}
+	return NULL;
+}
+
+struct error *record_options_parse(char **words, struct record_options *out)
+{
+	*out = (struct record_options){ .settings = settings_default() };
+	struct options options = options_make(words, specs);
+	while (options_next(&options)) {
+		TRY(take_option(out, &options));
+		if (out->help)
+			return NULL;
+	}
+	TRY(options.error);
+	const struct settings *settings = &out->settings;
+	if (!settings->command.count && (settings->cwd || settings->environment.count))
+		return error_create(ERROR_USAGE,
+				    "--cwd and --env need a command; put one after --");
+	if (out->key_file && !out->has_target)
+		return error_create(ERROR_USAGE, "--key-file needs a TARGET; name the board");
+	return NULL;
+}
+
+void record_options_deinit(struct record_options *options)
+{
+	vector_deinit(&options->image_paths);
+	settings_deinit(&options->settings);
+}

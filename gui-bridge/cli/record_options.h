@@ -1,0 +1,25 @@
+/* The command line of `gharial record`. */
+#pragma once
+
+#include "protocol/link/target.h"
+#include "protocol/settings/settings.h"
+
+/** The strings are borrowed from the arguments. */
+struct record_options {
+	bool help;
+	bool has_target;
+	struct target target;
+	const char *key_file;
+	const char *output; // NULL for a numbered file
+	bool force;
+	bool quiet;
+	string_list image_paths;
+	struct settings settings;
+};
+
+/** Deinitialize @p out even if this fails. */
+struct error *record_options_parse(char **words, struct record_options *out);
+
+void record_options_deinit(struct record_options *options);
+
+void record_options_print_help(void);

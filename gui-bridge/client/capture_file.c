@@ -1,0 +1,131 @@
+#include "gui-bridge/client/capture_file.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libgen.h>
+
+#include "protocol/base/file.h"
+#include "protocol/base/text.h"
+
+#define NAME_PREFIX "capture-"
+#define NAME_SUFFIX ".gcap"
+
+static struct error *cannot_write(int errnum, const char *path)
+{
+	if (errnum == EEXIST)
+		return error_create(
+			ERROR_FAILED,
+			"%s exists; add --force to overwrite it, or choose another name", path);
+	bool is_full = errnum == ENOSPC || errnum == EDQUOT || errnum == EFBIG;
+	return error_advise(error_from_errno(errnum, "cannot write %s", path),
+			    "%schoose another place with -o", is_full ? "make room, or " : "");
+}
+
+/** 0, or the errno value that opening it would give. */
+static int predict_failure(const char *path, bool overwrite)
+{
+	struct stat status;
+	if (stat(path, &status) == 0) {
+		if (S_ISDIR(status.st_mode))
+			return EISDIR;
+		return !overwrite ? EEXIST : access(path, W_OK) < 0 ? errno : 0;
+	}
+	if (errno != ENOENT || !*path || path[strlen(path) - 1] == '/')
+		return errno;
+	AUTO_FREE char *copy = strdup(path);
+	return !copy || access(dirname(copy), W_OK | X_OK) < 0 ? errno : 0;
+}
+
+struct error *capture_file_init(struct capture_file *file, const char *path, bool overwrite)
+{
+	*file = (struct capture_file){ .overwrite = overwrite, .fd = -1 };
+	if (!path)
+		return access(".", W_OK) < 0 ? cannot_write(errno, "in the current folder") : NULL;
+	int errnum = predict_failure(path, overwrite);
+	if (errnum)
+		return cannot_write(errnum, path);
+	file->path = strdup(path);
+	return file->path ? NULL : error_no_memory();
+}
+
+void capture_file_deinit(struct capture_file *file)
+{
+	fd_close(&file->fd);
+	free(TAKE(file->path));
+}
+
+static uint64_t highest_number_in_use(void)
+{
+	uint64_t highest = 0;
+	DIR *folder = opendir(".");
+	if (!folder)
+		return 0;
+	for (const struct dirent *entry; (entry = readdir(folder));) {
+		if (!text_starts_with(entry->d_name, NAME_PREFIX))
+			continue;
+		char *end;
+		uint64_t number = strtoull(entry->d_name + strlen(NAME_PREFIX), &end, 10);
+		if (!strcmp(end, NAME_SUFFIX) && number < UINT32_MAX)
+			highest = MAX(highest, number);
+	}
+	closedir(folder);
+	return highest;
+}
+
+static int create(const char *path)
+{
+	return open(path, O_WRONLY | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+}
+
+static struct error *create_numbered(struct capture_file *file)
+{
+	uint64_t number = highest_number_in_use();
+	do {
+		free(file->path);
+		file->path = text_format(NAME_PREFIX "%03" PRIu64 NAME_SUFFIX, ++number);
+		if (!file->path)
+			return error_no_memory();
+		file->fd = create(file->path);
+	} while (file->fd < 0 && errno == EEXIST);
+	return file->fd < 0 ? cannot_write(errno, file->path) : NULL;
+}
+
+static struct error *capture_file_open(struct capture_file *file, bool *created)
+{
+	*created = true;
+	if (!file->path)
+		return create_numbered(file);
+	file->fd = create(file->path);
+	if (file->fd < 0 && errno == EEXIST && file->overwrite) {
+		*created = false;
+		file->fd =
+			open(file->path, O_WRONLY | O_APPEND | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	}
+	return file->fd < 0 ? cannot_write(errno, file->path) : NULL;
+}
+
+struct error *capture_file_append(struct capture_file *file, struct bytes frames)
+{
+	bool created = false;
+	if (file->fd < 0)
+		TRY(capture_file_open(file, &created));
+	int errnum = file_write_all(file->fd, frames);
+	if (!errnum) {
+		file->size += frames.size;
+		return NULL;
+	}
+	// A reader copes with part of a frame, so it is no matter if that cannot be taken back.
+	if (created)
+		unlink(file->path);
+	else
+		TEMP_FAILURE_RETRY(ftruncate(file->fd, (off_t)file->size));
+	return cannot_write(errnum, file->path);
+}
+
+struct error *capture_file_close(struct capture_file *file)
+{
+	if (file->fd >= 0 && close(fd_take(&file->fd)) < 0 && errno != EINTR)
+		return cannot_write(errno, file->path);
+	return NULL;
+}

@@ -1,0 +1,29 @@
+/*
+ * The file that a recording goes to. Nothing on disk changes before the first frame, and from then
+ * on the file always opens: every frame is written as it arrives.
+ */
+#pragma once
+
+#include "protocol/base/bytes.h"
+#include "protocol/base/error.h"
+
+struct capture_file {
+	char *path; // without a given one, NULL until the first frame
+	bool overwrite;
+	int fd;	       // -1 until the first frame
+	uint64_t size; // of the whole frames in it
+};
+
+/**
+ * Checks that the file could be written. With a @p path of NULL, it will be the next
+ * capture-NNN.gcap in the current folder. Deinitialize it even if this fails.
+ */
+struct error *capture_file_init(struct capture_file *file, const char *path, bool overwrite);
+
+void capture_file_deinit(struct capture_file *file);
+
+/** Appends whole frames, or on failure nothing. */
+struct error *capture_file_append(struct capture_file *file, struct bytes frames);
+
+/** Some file systems report a failed write only now. */
+struct error *capture_file_close(struct capture_file *file);

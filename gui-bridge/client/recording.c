@@ -1,0 +1,167 @@
+#include "gui-bridge/client/recording.h"
+
+#include "gui-bridge/client/fetcher.h"
+#include "gui-bridge/query/addendum.h"
+
+struct recording {
+	struct recording_setup setup;
+	struct link *link;
+	enum recording_phase phase;
+	struct fetcher fetcher;
+};
+
+struct error *recording_start(const struct recording_setup *setup, struct recording **out)
+{
+	const struct connection *connection = setup->connection;
+	if (!hello_offers(&connection->hello, CAPABILITY_CAPTURE))
+		return error_create(ERROR_UNSUPPORTED, "%s does not offer captures",
+				    connection->target.name);
+	struct recording *recording = malloc(sizeof(*recording));
+	if (!recording)
+		return error_no_memory();
+	*recording = (struct recording){
+		.setup = *setup,
+		.link = connection->link,
+		.fetcher = { .link = connection->link,
+			     .store = setup->store,
+			     .observer = setup->observer,
+			     .disabled = !hello_offers(&connection->hello, CAPABILITY_FILES) },
+	};
+	AUTO(properties_deinit) struct properties start = { 0 };
+	settings_to_properties(setup->settings, &start);
+	link_send_properties(recording->link, FRAME_START, &start);
+	*out = recording;
+	return NULL;
+}
+
+void recording_destroy(struct recording *recording)
+{
+	if (recording)
+		fetcher_deinit(&recording->fetcher);
+	free(recording);
+}
+
+static struct error *take_capture_frame(struct recording *recording, const struct frame *frame)
+{
+	const struct recording_setup *setup = &recording->setup;
+	bool is_first = recording->phase == RECORDING_STARTING;
+	if (is_first ? frame->type != FRAME_EPOCH : recording->phase != RECORDING_RUNNING)
+		return error_create(ERROR_MALFORMED, "the board sent a frame outside its capture");
+	TRY(store_add_frame(setup->store, frame));
+	TRY(capture_file_append(setup->file, frame->whole));
+	recording->phase = store_trailer(setup->store) ? RECORDING_FETCHING : RECORDING_RUNNING;
+	if (is_first)
+		setup->observer->started(setup->observer);
+	return NULL;
+}
+
+static struct error *take_output(struct recording *recording, const struct frame *frame)
+{
+	uint64_t descriptor;
+	struct bytes output;
+	TRY(link_read_numbered(recording->link, frame, &descriptor, &output));
+	struct observer *observer = recording->setup.observer;
+	// Only a command that the user asked for gets to write to the user's terminal.
+	if (recording->setup.settings->command.count && output.size &&
+	    (descriptor == STDOUT_FILENO || descriptor == STDERR_FILENO))
+		observer->output(observer, (int)descriptor, output);
+	return NULL;
+}
+
+static struct error *take_error(struct recording *recording, const struct frame *frame)
+{
+	static const char *const keys[] = { "code", "message", NULL };
+	AUTO(properties_deinit) struct properties answer = { 0 };
+	TRY(link_read_properties(recording->link, frame, keys, &answer));
+	return error_create(
+		ERROR_FAILED, "%s",
+		properties_get(&answer, "message", "the board gave up without a reason"));
+}
+
+static struct error *take_frame(struct recording *recording, const struct frame *frame)
+{
+	if (frame_channel(frame) == CHANNEL_CAPTURE)
+		return take_capture_frame(recording, frame);
+	switch (frame->type) {
+	case FRAME_OUTPUT:
+		return take_output(recording, frame);
+	case FRAME_ERROR:
+		return take_error(recording, frame);
+	case FRAME_FILE_CHUNK:
+		return fetcher_take_chunk(&recording->fetcher, frame);
+	case FRAME_FILE_DONE:
+		return fetcher_take_done(&recording->fetcher, frame);
+	default:
+		return frame_skip(frame);
+	}
+}
+
+/** Consumes @p cause. Once the capture is whole, losing the board costs only images. */
+static struct error *recording_lost_link(struct recording *recording, struct error *cause)
+{
+	cause = error_wrap(cause, "lost gatord on %s", recording->setup.connection->target.name);
+	if (recording->phase == RECORDING_STARTING)
+		return error_advise(cause, "check that it still runs, and try again");
+	if (recording->phase == RECORDING_RUNNING)
+		return error_advise(cause,
+				    "%s is kept up to that point; check that gatord still runs",
+				    recording->setup.file->path);
+	recording->phase = RECORDING_OVER;
+	observer_warn(
+		recording->setup.observer,
+		error_advise(cause, "the capture is whole, but name missing images with --image"));
+	return NULL;
+}
+
+struct error *recording_step(struct recording *recording)
+{
+	link_exchange(recording->link);
+	for (struct frame frame; link_next(recording->link, &frame);) {
+		struct error *error = take_frame(recording, &frame);
+		if (error && error->code == ERROR_MALFORMED)
+			return recording_lost_link(recording, error);
+		TRY(error);
+	}
+	fetcher_step(&recording->fetcher);
+	if (recording->phase == RECORDING_FETCHING && !recording->fetcher.busy) {
+		recording->phase = RECORDING_OVER;
+		return NULL;
+	}
+	link_flush(recording->link);
+	struct error *failure = link_check(recording->link);
+	return failure ? recording_lost_link(recording, failure) : NULL;
+}
+
+enum recording_phase recording_phase(const struct recording *recording)
+{
+	return recording->phase;
+}
+
+uint64_t recording_fetched_size(const struct recording *recording)
+{
+	return recording->fetcher.fetched_size;
+}
+
+void recording_stop(struct recording *recording)
+{
+	link_send_properties(recording->link, FRAME_STOP, &(struct properties){ 0 });
+}
+
+struct error *recording_finish(struct recording *recording)
+{
+	const struct recording_setup *setup = &recording->setup;
+	if (recording->phase == RECORDING_STARTING)
+		return NULL;
+	link_shut_down(recording->link); // The board need not wait while symbols are looked up.
+
+	AUTO(buffer_deinit) struct buffer addendum = { 0 };
+	TRY(addendum_build(setup->store, setup->image_paths, &addendum));
+	TRY(capture_file_append(setup->file, buffer_bytes(&addendum)));
+	TRY(capture_file_close(setup->file));
+
+	const struct properties *trailer = store_trailer(setup->store);
+	if (trailer && properties_contain(trailer, "reason", "error"))
+		return error_create(ERROR_FAILED, "the capture ended early: %s",
+				    properties_get(trailer, "error", "no reason was given"));
+	return NULL;
+}
