@@ -17,7 +17,7 @@ enum {
 	CALLS_PER_CLOCK_READING = 1000,
 };
 
-typedef uint64_t step_fn(unsigned path, unsigned levels, uint64_t state);
+typedef uint64_t step_fn(uint64_t route, unsigned levels, uint64_t state);
 static step_fn step_a, step_b, step_c, step_d;
 static step_fn *const steps[] = { step_a, step_b, step_c, step_d };
 
@@ -36,13 +36,13 @@ static DISTINCT uint64_t leaf(uint64_t state)
 	return state;
 }
 
-/** The path's number, written in base 4, spells its steps. */
-#define DEFINE_STEP(name)                                                                        \
-	static DISTINCT uint64_t name(unsigned path, unsigned levels, uint64_t state)            \
-	{                                                                                        \
-		state = levels > 1 ? steps[path % 4](path / 4, levels - 1, state) : leaf(state); \
-		KEEP_FRAME();                                                                    \
-		return state;                                                                    \
+/** A route, written in base 4, spells the steps of a path. */
+#define DEFINE_STEP(name)                                                                          \
+	static DISTINCT uint64_t name(uint64_t route, unsigned levels, uint64_t state)             \
+	{                                                                                          \
+		state = levels > 1 ? steps[route % 4](route / 4, levels - 1, state) : leaf(state); \
+		KEEP_FRAME();                                                                      \
+		return state;                                                                      \
 	}
 
 DEFINE_STEP(step_a)
@@ -50,12 +50,18 @@ DEFINE_STEP(step_b)
 DEFINE_STEP(step_c)
 DEFINE_STEP(step_d)
 
+/** Scrambles the number, so that paths differ at every level. */
+static uint64_t route_of(uint64_t path)
+{
+	return path * 0x9e3779b97f4a7c15 >> 28;
+}
+
 static void *run_thread(void *seed)
 {
 	uint64_t state = (uintptr_t)seed;
 	while (thread_cpu_ns() < duration_ns) {
 		for (int i = 0; i < CALLS_PER_CLOCK_READING; i++)
-			state = step_a((unsigned)(state % PATHS), LEVELS, state);
+			state = step_a(route_of(state % PATHS), LEVELS, state);
 	}
 	return NULL;
 }
