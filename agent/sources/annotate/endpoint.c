@@ -1,0 +1,147 @@
+#include "agent/sources/annotate/endpoint.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+
+#include "protocol/base/text.h"
+
+/** False if it is too long. */
+static PRINTF_LIKE(2) bool address_format(char out[GHARIAL_ADDRESS_SIZE], const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	int length = vsnprintf(out, GHARIAL_ADDRESS_SIZE, format, arguments);
+	va_end(arguments);
+	return length >= 0 && length < GHARIAL_ADDRESS_SIZE;
+}
+
+static socklen_t address_to_socket(const char *address, struct sockaddr_un *out)
+{
+	size_t length = strlen(address);
+	*out = (struct sockaddr_un){ .sun_family = AF_UNIX };
+	memcpy(out->sun_path, address, length);
+	if (address[0] == '@')
+		out->sun_path[0] = '\0';
+	return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + length);
+}
+
+/** Gives a listening socket, or -1 with errno. */
+static int listen_at(const char *address)
+{
+	struct sockaddr_un name;
+	socklen_t size = address_to_socket(address, &name);
+	AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	if (fd < 0 || bind(fd, (struct sockaddr *)&name, size) < 0 ||
+	    listen(fd, ENDPOINT_BACKLOG) < 0)
+		return -1;
+	return fd_take(&fd);
+}
+
+/** A living capture answers a socket of the wrong type with EPROTOTYPE, and is not disturbed. */
+static bool is_stale(const char *path)
+{
+	struct sockaddr_un name;
+	socklen_t size = address_to_socket(path, &name);
+	AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	return fd >= 0 && connect(fd, (struct sockaddr *)&name, size) < 0 && errno == ECONNREFUSED;
+}
+
+static void remove_stale_sockets(const char *folder)
+{
+	DIR *entries = opendir(folder);
+	if (!entries)
+		return;
+	for (const struct dirent *entry; (entry = readdir(entries));) {
+		char path[GHARIAL_ADDRESS_SIZE];
+		struct stat status;
+		bool is_ours = text_starts_with(entry->d_name, GHARIAL_OPEN_PREFIX) ||
+			       text_starts_with(entry->d_name, GHARIAL_LAUNCH_PREFIX);
+		if (is_ours && address_format(path, "%s/%s", folder, entry->d_name) &&
+		    lstat(path, &status) == 0 && S_ISSOCK(status.st_mode) && is_stale(path))
+			unlink(path);
+	}
+	closedir(entries);
+}
+
+/** Makes the folder if need be. True if it is ours alone to write, and has at least @p mode. */
+static bool folder_prepare(const char *folder, mode_t mode)
+{
+	struct stat status;
+	if (mkdir(folder, mode) < 0 && errno != EEXIST)
+		return false;
+	AUTO_CLOSE int fd = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	if (fd < 0 || fstat(fd, &status) < 0 || status.st_uid != geteuid() ||
+	    (status.st_mode & (S_IWGRP | S_IWOTH)))
+		return false;
+	return (status.st_mode & mode) == mode || fchmod(fd, mode) == 0; // in spite of the umask
+}
+
+/** The socket gets its name only once it is ready, so nobody finds it closed or takes it for stale.
+ */
+static bool publish(struct endpoint *endpoint, const char *folder, mode_t mode, const char *name)
+{
+	char draft[GHARIAL_ADDRESS_SIZE];
+	if (!address_format(draft, "%s/.%s", folder, name) ||
+	    !address_format(endpoint->address, "%s/%s", folder, name) ||
+	    !folder_prepare(folder, mode))
+		return false;
+	remove_stale_sockets(folder);
+	endpoint->fd = listen_at(draft);
+	if (endpoint->fd >= 0 && chmod(draft, 0666) == 0 && rename(draft, endpoint->address) == 0)
+		return true;
+	unlink(draft);
+	fd_close(&endpoint->fd);
+	return false;
+}
+
+static bool publish_for_user(struct endpoint *endpoint, const char *name)
+{
+	char folder[GHARIAL_ADDRESS_SIZE];
+	const char *runtime = getenv("XDG_RUNTIME_DIR");
+	if (runtime && runtime[0] == '/' &&
+	    address_format(folder, "%s" GHARIAL_RUNTIME_FOLDER, runtime) &&
+	    publish(endpoint, folder, 0700, name))
+		return true;
+	if (address_format(folder, GHARIAL_USER_FOLDER "%u" GHARIAL_RUNTIME_FOLDER, geteuid()) &&
+	    publish(endpoint, folder, 0700, name))
+		return true;
+	return address_format(folder, GHARIAL_FALLBACK_FOLDER "%u", geteuid()) &&
+	       publish(endpoint, folder, 0700, name);
+}
+
+/** Root's command may run as another user, who could not enter root's runtime folder. */
+static bool publish_for_root(struct endpoint *endpoint, const char *name)
+{
+	return publish(endpoint, GHARIAL_FALLBACK_FOLDER "0", 0711, name);
+}
+
+struct error *endpoint_init(struct endpoint *endpoint, const char *name)
+{
+	endpoint->fd = -1;
+	if (publish(endpoint, GHARIAL_SYSTEM_FOLDER, 0755, name) ||
+	    (geteuid() == 0 ? publish_for_root(endpoint, name) : publish_for_user(endpoint, name)))
+		return NULL;
+	address_format(endpoint->address, "@gharial-%s", name);
+	endpoint->fd = listen_at(endpoint->address);
+	return endpoint->fd < 0 ? error_from_errno(errno, "cannot listen for annotations") : NULL;
+}
+
+void endpoint_deinit(struct endpoint *endpoint)
+{
+	endpoint_withdraw(endpoint);
+	fd_close(&endpoint->fd);
+}
+
+void endpoint_withdraw(struct endpoint *endpoint)
+{
+	if (endpoint->fd < 0)
+		return;
+	if (endpoint_is_published(endpoint))
+		unlink(endpoint->address);
+	shutdown(endpoint->fd, SHUT_RD); // From here on, connections are refused.
+}

@@ -1,0 +1,116 @@
+/* Part of streamline_annotate.c: the writing end of a ring. gharial_abi.h argues the ordering. */
+#ifndef GHARIAL_RING_H
+#define GHARIAL_RING_H
+
+#include <stdbool.h>
+#include <string.h>
+#include <sys/file.h>
+
+#include "gharial_abi.h"
+#include "gharial_memory.h"
+
+#define RING_DATA_OFFSET 4096u
+
+struct ring {
+	struct gharial_ring *shared; // NULL without a ring
+	uint32_t size;		     // of the data
+	uint32_t head;
+	uint32_t tail; // as last loaded, so the ring is at least this empty
+};
+
+/** A record on its way into the rings. Its payload is the fields and then the text. */
+struct entry {
+	struct gharial_record header;
+	const void *fields;
+	uint32_t fields_size;
+	const char *text;
+	uint32_t text_size;
+};
+
+static inline void ring_deinit(struct ring *ring)
+{
+	if (ring->shared)
+		munmap(ring->shared, RING_DATA_OFFSET + ring->size);
+	ring->shared = NULL;
+}
+
+/** Makes a ring of at most @p size bytes, and gives its memfd, or -1. */
+static inline int ring_init(struct ring *ring, uint32_t size)
+{
+	rlim_t limit = memory_size_limit();
+	while (size > GHARIAL_RING_MIN_SIZE && RING_DATA_OFFSET + size > limit)
+		size /= 2;
+
+	int fd = -1;
+	size_t total = RING_DATA_OFFSET + size;
+	memset(ring, 0, sizeof(*ring));
+	ring->size = size;
+	ring->shared = (struct gharial_ring *)memory_create(GHARIAL_RING_NAME, total, &fd);
+	if (!ring->shared)
+		return -1;
+	// A child must neither write here nor keep the lock.
+	if (madvise(ring->shared, total, MADV_DONTFORK) == 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
+		return fd;
+	ring_deinit(ring);
+	close(fd);
+	return -1;
+}
+
+static inline bool ring_is_closed(const struct ring *ring)
+{
+	return __atomic_load_n(&ring->shared->closed, __ATOMIC_RELAXED) != 0;
+}
+
+static inline void ring_load_tail(struct ring *ring)
+{
+	ring->tail = __atomic_load_n(&ring->shared->tail, __ATOMIC_ACQUIRE);
+}
+
+/** Whether @p span more bytes fit. It touches the reader's cache line only if it must. */
+static inline bool ring_has_room(struct ring *ring, uint32_t span)
+{
+	if (ring->head - ring->tail + span > ring->size)
+		ring_load_tail(ring);
+	return ring->head - ring->tail + span <= ring->size;
+}
+
+/** Copies bytes to a position, and gives the position after them. */
+static inline uint32_t ring_copy(struct ring *ring, uint32_t position, const void *from,
+				 uint32_t size)
+{
+	char *data = (char *)ring->shared + RING_DATA_OFFSET;
+	uint32_t offset = position & (ring->size - 1), before_end = ring->size - offset;
+	if (__builtin_expect(size <= before_end, 1)) {
+		memcpy(data + offset, from, size);
+	} else {
+		memcpy(data + offset, from, before_end);
+		memcpy(data, (const char *)from + before_end, size - before_end);
+	}
+	return position + size;
+}
+
+/** False if there is no room. It is inlined so that the sizes of the fields are constants. */
+static inline __attribute__((always_inline)) bool ring_write(struct ring *ring,
+							     const struct entry *entry)
+{
+	uint32_t span = gharial_record_span(entry->header.size);
+	if (!ring_has_room(ring, span))
+		return false;
+	uint32_t position = ring_copy(ring, ring->head, &entry->header, sizeof(entry->header));
+	position = ring_copy(ring, position, entry->fields, entry->fields_size);
+	if (entry->text_size)
+		ring_copy(ring, position, entry->text, entry->text_size);
+	ring->head += span;
+	__atomic_store_n(&ring->shared->head, ring->head, __ATOMIC_RELEASE);
+	return true;
+}
+
+/** Adds one. A signal handler may interrupt it to do the same. */
+static inline void count_increment(struct gharial_count *count)
+{
+	// Release pairs with the reader's acquiring load: who sees the carry sees `low` wrapped.
+	if (__atomic_add_fetch(&count->low, 1, __ATOMIC_RELAXED) == 0)
+		__atomic_add_fetch(&count->high, 1, __ATOMIC_RELEASE);
+}
+
+#endif
