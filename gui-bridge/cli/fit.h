@@ -1,0 +1,13 @@
+/* Fits text into a terminal's columns. The text is what text_put_printable() gives. */
+#pragma once
+
+#include "protocol/base/buffer.h"
+
+/** How many columns it takes. */
+size_t fit_width(struct bytes text);
+
+/** Replaces the middle with "..." if the text is wider than @p width. */
+void fit_text(struct buffer *text, size_t width);
+
+/** The same for a function's name, which first gives up template arguments, then parameters. */
+void fit_function(struct buffer *name, size_t width);

@@ -1,0 +1,241 @@
+/*
+ * Tables for people. Shares come first, where the eye looks for them, and the column of long text
+ * comes last, where it cannot push others out of line.
+ */
+#include <inttypes.h>
+
+#include "gui-bridge/cli/fit.h"
+#include "gui-bridge/cli/print.h"
+#include "protocol/base/clock.h"
+#include "protocol/base/text.h"
+
+enum {
+	GAP = 2,
+	PERCENT_WIDTH = sizeof("100.0%") - 1,
+	LABEL_MAX_WIDTH = 32,
+	LAST_MIN_WIDTH = 32, // on a narrow terminal, wrap rather than say nothing
+	INDENT_MAX_DEPTH = 24,
+	SUMMARY_HEADING_WIDTH = 20,
+};
+
+/** Where a column stands, from left to right. */
+enum place {
+	PLACE_SHARES,
+	PLACE_MIDDLE,
+	PLACE_LAST,
+	PLACE_COUNT,
+};
+
+struct shown_column {
+	const struct table_column *column;
+	size_t index;
+	size_t width;
+};
+
+struct layout {
+	const struct table *table;
+	size_t terminal_width;
+	VECTOR(struct shown_column) columns;
+	struct buffer cell; // the one at hand, as it is shown
+};
+
+static void layout_deinit(struct layout *layout)
+{
+	vector_deinit(&layout->columns);
+	buffer_deinit(&layout->cell);
+}
+
+static enum place place_of(const struct table_column *column)
+{
+	if (column->type == TABLE_SAMPLES)
+		return PLACE_SHARES;
+	return column->type == TABLE_TEXT || column->type == TABLE_FUNCTION ? PLACE_LAST
+									    : PLACE_MIDDLE;
+}
+
+static double percent_of(const struct table *table, uint64_t samples)
+{
+	return table->samples ? 100.0 * (double)samples / (double)table->samples : 0;
+}
+
+static void put_spaces(struct buffer *out, size_t count)
+{
+	buffer_printf(out, "%*s", (int)count, "");
+}
+
+static void put_value(struct buffer *out, const struct cell *cell, enum table_type type)
+{
+	if (cell->kind == CELL_NONE)
+		buffer_put_string(out, "-");
+	else if (cell->kind == CELL_TEXT)
+		text_put_printable(out, cell_as_bytes(cell));
+	else if (cell->kind == CELL_BOOLEAN)
+		buffer_put_string(out, cell->number ? "yes" : "no");
+	else if (type == TABLE_TIME)
+		buffer_printf(out, "%" PRIu64 ".%06" PRIu64 "s", cell->number / NS_PER_S,
+			      cell->number % NS_PER_S / NS_PER_US);
+	else
+		buffer_printf(out, "%" PRIu64, cell->number);
+}
+
+/** Renders a cell into layout->cell, and gives its width. */
+static size_t render(struct layout *layout, size_t row, const struct shown_column *shown)
+{
+	layout->cell.size = 0;
+	put_value(&layout->cell, &table_row(layout->table, row)[shown->index], shown->column->type);
+	if (shown->column->type == TABLE_LABEL)
+		fit_text(&layout->cell, LABEL_MAX_WIDTH);
+	return fit_width(buffer_bytes(&layout->cell));
+}
+
+/** Picks the columns and their widths. That of a share leaves out its percentage. */
+static bool layout_measure(struct layout *layout)
+{
+	const struct table *table = layout->table;
+	for (enum place place = 0; place < PLACE_COUNT; place++) {
+		for (size_t i = 0; i < table->column_count; i++) {
+			struct shown_column shown = { &table->columns[i], i, 0 };
+			if (!shown.column->heading || place_of(shown.column) != place)
+				continue;
+			shown.width = place == PLACE_SHARES ? 0 : strlen(shown.column->heading);
+			for (size_t row = 0; place != PLACE_LAST && row < table_row_count(table);
+			     row++) {
+				size_t width = render(layout, row, &shown);
+				shown.width = MAX(shown.width, width);
+			}
+			if (!vector_append(&layout->columns, shown))
+				return false;
+		}
+	}
+	return true;
+}
+
+static size_t full_width(const struct shown_column *shown)
+{
+	return shown->width + (shown->column->type == TABLE_SAMPLES ? PERCENT_WIDTH + 1 : 0);
+}
+
+static void put_headings(struct buffer *out, const struct layout *layout)
+{
+	vector_for_each(shown, &layout->columns) {
+		const struct table_column *column = shown->column;
+		int width = (int)full_width(shown);
+		if (place_of(column) == PLACE_LAST)
+			buffer_put_string(out, column->heading);
+		else
+			buffer_printf(out, "%*s%*s", column->type == TABLE_LABEL ? -width : width,
+				      column->heading, GAP, "");
+	}
+	buffer_put_string(out, "\n");
+}
+
+/** Indents a row of a tree, and gives the width of that. Very deep rows state their depth. */
+static size_t put_indent(struct buffer *out, const struct table *table, size_t row)
+{
+	size_t start = out->size;
+	for (size_t i = 0; i < table->column_count; i++) {
+		if (table->columns[i].type != TABLE_DEPTH)
+			continue;
+		uint64_t depth = table_row(table, row)[i].number;
+		put_spaces(out, GAP * (size_t)MIN(depth, INDENT_MAX_DEPTH));
+		if (depth > INDENT_MAX_DEPTH)
+			buffer_printf(out, "(%" PRIu64 ") ", depth);
+	}
+	return out->size - start;
+}
+
+static void put_row(struct buffer *out, struct layout *layout, size_t row)
+{
+	const struct table *table = layout->table;
+	size_t used = 0;
+	vector_for_each(shown, &layout->columns) {
+		enum table_type type = shown->column->type;
+		size_t width = render(layout, row, shown);
+		if (place_of(shown->column) == PLACE_LAST) {
+			used += put_indent(out, table, row);
+			size_t room = layout->terminal_width - MIN(used, layout->terminal_width);
+			if (layout->terminal_width && type == TABLE_FUNCTION)
+				fit_function(&layout->cell, MAX(room, LAST_MIN_WIDTH));
+			buffer_put(out, layout->cell.data, layout->cell.size);
+			break;
+		}
+		size_t padding = shown->width - width;
+		if (type == TABLE_SAMPLES)
+			buffer_printf(
+				out, "%*.1f%% ", PERCENT_WIDTH - 1,
+				percent_of(table, table_row(table, row)[shown->index].number));
+		put_spaces(out, type == TABLE_LABEL ? 0 : padding);
+		buffer_put(out, layout->cell.data, layout->cell.size);
+		put_spaces(out, GAP + (type == TABLE_LABEL ? padding : 0));
+		used += full_width(shown) + GAP;
+	}
+	buffer_put_string(out, "\n");
+	out->failed |= layout->cell.failed;
+}
+
+static void put_title(struct buffer *out, const struct table *table, const char *capture)
+{
+	buffer_printf(out, "%" PRIu64 " sample%s", table->samples, table->samples == 1 ? "" : "s");
+	buffer_put_string(out, table->event ? " of " : "");
+	text_put_printable(out, bytes_from_string(table->event));
+	buffer_put_string(out, " in ");
+	text_put_printable(out, bytes_from_string(capture));
+	buffer_put_string(out, table_row_count(table) ? "\n\n" : "\n");
+}
+
+static void put_findings(struct buffer *out, const struct findings *findings)
+{
+	buffer_put_string(out, findings->list.count ? "\nFindings\n" : "\nNo findings\n");
+	vector_for_each(finding, &findings->list) {
+		buffer_put_string(out, "  * ");
+		text_put_printable(out, bytes_from_string(finding->message));
+		buffer_put_string(out, *finding->remedy ? "\n    remedy: " : "");
+		text_put_printable(out, bytes_from_string(finding->remedy));
+		buffer_put_string(out, "\n");
+	}
+}
+
+/** Its counts first, and then the rest. */
+static void put_summary(struct buffer *out, const struct table *table)
+{
+	for (int labels = 0; labels <= 1; labels++) {
+		for (size_t i = 0; i < table->column_count; i++) {
+			const struct table_column *column = &table->columns[i];
+			const struct cell *cell = &table_row(table, 0)[i];
+			if (!column->heading || (column->type == TABLE_LABEL) != labels)
+				continue;
+			buffer_printf(out, "%-*s", SUMMARY_HEADING_WIDTH, column->heading);
+			if (cell->kind == CELL_NONE)
+				buffer_put_string(out, "not counted");
+			else
+				put_value(out, cell, column->type);
+			if (column->type == TABLE_SAMPLES && table->samples)
+				buffer_printf(out, " (%.1f%%)", percent_of(table, cell->number));
+			buffer_put_string(out, "\n");
+		}
+	}
+	put_findings(out, &table->findings);
+}
+
+void print_text(struct output *output, const struct table *table,
+		const struct print_context *context)
+{
+	struct buffer *out = &output->buffer;
+	if (table->is_summary) {
+		put_summary(out, table);
+		return;
+	}
+	if (table->counts_samples)
+		put_title(out, table, context->capture);
+	if (!table_row_count(table))
+		return;
+
+	AUTO(layout_deinit)
+	struct layout layout = { .table = table, .terminal_width = context->width };
+	out->failed |= !layout_measure(&layout);
+	put_headings(out, &layout);
+	for (size_t row = 0; row < table_row_count(table) && output_drain(output); row++)
+		put_row(out, &layout, row);
+	if (table->rows_left_out)
+		buffer_printf(out, "... and %zu more; --top 0 shows all\n", table->rows_left_out);
+}
