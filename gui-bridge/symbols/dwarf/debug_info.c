@@ -4,19 +4,14 @@
 
 #include "gui-bridge/symbols/demangle.h"
 #include "gui-bridge/symbols/dwarf/inline_tree.h"
+#include "protocol/base/map.h"
 
-/** From an inlined call to its abstract function to its declaration is two. */
+/** From a function to its abstract instance to its declaration is two. */
 #define MAX_NAME_HOPS 8
 
-enum unit_state {
-	UNIT_UNREAD,
-	UNIT_READ,
-	UNIT_CORRUPT,
-};
-
 struct unit {
-	uint64_t die_offset;
-	enum unit_state state;
+	Dwarf_Die unread; // NULL once it has been read
+	bool corrupt;
 	struct line_table lines;
 	struct inline_tree inlines;
 };
@@ -24,9 +19,11 @@ struct unit {
 struct debug_info {
 	int fd;
 	struct session session;
+	struct sections sections;
 	VECTOR(struct unit) units;
 	range_list unit_ranges; // to indexes of units
 	struct intern strings;
+	struct map names; // of functions, by the offset of their entry
 };
 
 bool debug_info_is_in(const struct elf_file *file)
@@ -52,11 +49,11 @@ static struct error *index_units(struct debug_info *info)
 		AUTO(die_release) Dwarf_Die die = session_next_unit(session);
 		if (!die)
 			break;
-		struct unit unit = { .die_offset = die_offset(session, die) };
-		if (!vector_append(&info->units, unit))
-			return error_no_memory();
-		die_add_ranges(session, die, die_low_pc(session, die), info->units.count - 1,
+		die_add_ranges(session, die, die_low_pc(session, die), info->units.count,
 			       &info->unit_ranges);
+		if (!vector_append(&info->units, ((struct unit){ .unread = die })))
+			return error_no_memory();
+		die = NULL;
 	}
 	TRY(session_take_error(session));
 	range_index_finish(&info->unit_ranges);
@@ -73,6 +70,7 @@ struct error *debug_info_create(const struct elf_file *file, struct debug_info *
 	info->fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
 	if (info->fd < 0)
 		return error_from_errno(errno, "it cannot be kept open");
+	TRY(sections_init(&info->sections, file, info->fd));
 	TRY(session_open(&info->session, info->fd));
 	info->session.first_code_vaddr = first_code_vaddr(file);
 	TRY(index_units(info));
@@ -85,25 +83,34 @@ void debug_info_destroy(struct debug_info *info)
 	if (!info)
 		return;
 	vector_for_each(unit, &info->units) {
+		die_release(&unit->unread);
 		line_table_deinit(&unit->lines);
 		inline_tree_deinit(&unit->inlines);
 	}
 	vector_deinit(&info->units);
 	vector_deinit(&info->unit_ranges);
+	map_deinit(&info->names);
 	intern_deinit(&info->strings);
 	session_close(&info->session);
+	sections_deinit(&info->sections);
 	fd_close(&info->fd);
 	free(info);
 }
 
 static void read_unit(struct debug_info *info, struct unit *unit)
 {
-	unit->state = UNIT_READ;
-	AUTO(die_release) Dwarf_Die die = die_at(&info->session, unit->die_offset);
-	if (!die)
+	struct session *session = &info->session;
+	AUTO(die_release) Dwarf_Die die = TAKE(unit->unread);
+	if (!die_has(session, die, DW_AT_stmt_list))
 		return;
-	line_table_read(&unit->lines, &info->session, die, &info->strings);
-	inline_tree_read(&unit->inlines, &info->session, die);
+	struct line_table_origin origin = {
+		.sections = &info->sections,
+		.offset = die_reference(session, die, DW_AT_stmt_list),
+		.compile_folder = die_string(session, die, DW_AT_comp_dir),
+		.first_code_vaddr = session->first_code_vaddr,
+	};
+	session_fail(session, line_table_read(&unit->lines, &origin, &info->strings));
+	inline_tree_read(&unit->inlines, session, die);
 }
 
 /** A mangled name has the function's scope too. In C, the linker's name is only ever an alias. */
@@ -129,19 +136,20 @@ static void put_function_name(struct session *session, uint64_t offset, struct b
 		buffer_put_string(out, plain);
 }
 
-static const char *call_name(struct debug_info *info, struct inlined_call *call)
+/** The name of the function whose entry is at @p offset, or NULL. */
+static const char *function_name(struct debug_info *info, uint64_t offset)
 {
-	if (!call->name) {
-		AUTO(buffer_deinit) struct buffer name = { 0 };
-		put_function_name(&info->session, call->die_offset, &name);
-		uint32_t number = intern_add(&info->strings, buffer_bytes(&name));
-		if (name.failed || number == INTERN_NONE) {
+	const char *name = map_get_pointer(&info->names, offset);
+	if (!name) {
+		AUTO(buffer_deinit) struct buffer text = { 0 };
+		put_function_name(&info->session, offset, &text);
+		uint32_t number = intern_add(&info->strings, buffer_bytes(&text));
+		if (!text.failed && number != INTERN_NONE)
+			name = intern_string(&info->strings, number);
+		if (!name || !map_put(&info->names, offset, (uintptr_t)name))
 			session_fail(&info->session, error_no_memory());
-			return NULL;
-		}
-		call->name = intern_string(&info->strings, number);
 	}
-	return call->name[0] ? call->name : NULL;
+	return name && name[0] ? name : NULL;
 }
 
 static struct source_frame frame_at(const struct unit *unit, struct source_line place)
@@ -155,12 +163,14 @@ static void find_in_unit(struct debug_info *info, struct unit *unit, uint64_t el
 	struct source_line place;
 	if (line_table_find(&unit->lines, elf_vaddr, &place))
 		out->items[0] = frame_at(unit, place);
-	for (struct inlined_call *call =
-		     inline_tree_find(&unit->inlines, &info->session, elf_vaddr);
-	     call; call = inline_tree_call(&unit->inlines, call->caller)) {
-		// In too long a chain, the outer calls take the last place in turn.
-		if (out->count < SYMBOLIZER_MAX_FRAMES)
-			out->items[out->count++ - 1].function = call_name(info, call);
+	const struct inlined_call *call =
+		inline_tree_find(&unit->inlines, &info->session, elf_vaddr);
+	for (; call; call = inline_tree_call(&unit->inlines, call->caller)) {
+		// Too long a chain keeps its innermost calls and its outer function.
+		if (out->count < SYMBOLIZER_MAX_FRAMES) {
+			out->items[out->count - 1].function = function_name(info, call->callee);
+			out->count++;
+		}
 		out->items[out->count - 1] = frame_at(unit, call->site);
 	}
 }
@@ -173,12 +183,12 @@ struct error *debug_info_find(struct debug_info *info, uint64_t elf_vaddr,
 	if (!range)
 		return NULL;
 	struct unit *unit = &info->units.items[range->value];
-	if (unit->state == UNIT_UNREAD)
+	if (unit->unread)
 		read_unit(info, unit);
-	if (unit->state == UNIT_READ)
+	if (!unit->corrupt)
 		find_in_unit(info, unit, elf_vaddr, out);
 	if (info->session.error) {
-		unit->state = UNIT_CORRUPT;
+		unit->corrupt = true;
 		source_frames_reset(out);
 	}
 	return session_take_error(&info->session);

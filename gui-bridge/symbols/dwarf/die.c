@@ -73,6 +73,13 @@ uint64_t die_low_pc(struct session *session, Dwarf_Die die)
 	return session_ok(session, dwarf_lowpc(die, &address, &session->pending)) ? address : 0;
 }
 
+bool die_has(struct session *session, Dwarf_Die die, Dwarf_Half name)
+{
+	Dwarf_Bool present = false;
+	return session_ok(session, dwarf_hasattr(die, name, &present, &session->pending)) &&
+	       present;
+}
+
 uint64_t die_number(struct session *session, Dwarf_Die die, Dwarf_Half name)
 {
 	AUTO(attribute_release) struct attribute attribute = attribute_find(session, die, name);

@@ -10,16 +10,18 @@
 /** The scope guard of an entry, which may be NULL. */
 void die_release(Dwarf_Die *die);
 
+/** Slow in a file of many units, as libdwarf goes through them in turn. */
 Dwarf_Die die_at(struct session *session, uint64_t offset);
 Dwarf_Die die_first_child(struct session *session, Dwarf_Die die);
 
 uint64_t die_offset(struct session *session, Dwarf_Die die);
 unsigned die_tag(struct session *session, Dwarf_Die die);
 
+bool die_has(struct session *session, Dwarf_Die die, Dwarf_Half name);
 uint64_t die_number(struct session *session, Dwarf_Die die, Dwarf_Half name);
 const char *die_string(struct session *session, Dwarf_Die die, Dwarf_Half name);
 
-/** The offset of the entry that an attribute refers to. */
+/** The offset in its section of what an attribute refers to. */
 uint64_t die_reference(struct session *session, Dwarf_Die die, Dwarf_Half name);
 
 /** DW_AT_low_pc. That of a unit is the base of the ranges in it. */

@@ -9,6 +9,7 @@ struct walk {
 	bool types_hold_code;
 	unsigned depth;
 	uint32_t caller;
+	bool kept; // the visit took the entry for its own
 };
 
 /** Returns whether to walk the entry's children, which then see its changes to @p walk. */
@@ -24,13 +25,15 @@ static void walk_children(const struct walk *walk, Dwarf_Die parent, visit_fn *v
 	while (die && !session->error) {
 		struct walk inner = *walk;
 		inner.depth++;
+		inner.kept = false;
 		if (visit(&inner, die))
 			walk_children(&inner, die, visit);
 		Dwarf_Die next = session_next_sibling(session, die);
 		if (next && die_offset(session, next) <= die_offset(session, die))
 			session_fail(session,
 				     error_create(ERROR_MALFORMED, "its entries form a loop"));
-		die_release(&die);
+		if (!inner.kept)
+			die_release(&die);
 		die = next;
 	}
 }
@@ -46,8 +49,10 @@ static void add_function(struct walk *walk, Dwarf_Die die)
 	size_t known = tree->function_ranges.count;
 	die_add_ranges(walk->session, die, tree->unit_base, tree->functions.count,
 		       &tree->function_ranges);
-	struct inline_function function = { .die_offset = die_offset(walk->session, die) };
-	if (tree->function_ranges.count > known && !vector_append(&tree->functions, function)) {
+	if (tree->function_ranges.count == known)
+		return;
+	walk->kept = vector_append(&tree->functions, ((struct inline_function){ .unread = die }));
+	if (!walk->kept) {
 		tree->function_ranges.count = known;
 		session_fail(walk->session, error_no_memory());
 	}
@@ -81,7 +86,7 @@ static bool visit_for_calls(struct walk *walk, Dwarf_Die die)
 	if (tag != DW_TAG_inlined_subroutine)
 		return is_block(tag);
 	struct inlined_call call = {
-		.die_offset = die_offset(session, die),
+		.callee = die_reference(session, die, DW_AT_abstract_origin),
 		.caller = walk->caller,
 		.site.file = (uint32_t)die_number(session, die, DW_AT_call_file),
 		.site.line = (uint32_t)die_number(session, die, DW_AT_call_line),
@@ -115,6 +120,8 @@ void inline_tree_read(struct inline_tree *tree, struct session *session, Dwarf_D
 
 void inline_tree_deinit(struct inline_tree *tree)
 {
+	vector_for_each(function, &tree->functions)
+		die_release(&function->unread);
 	vector_deinit(&tree->functions);
 	vector_deinit(&tree->function_ranges);
 	vector_deinit(&tree->calls);
@@ -124,23 +131,21 @@ void inline_tree_deinit(struct inline_tree *tree)
 static void read_calls(struct inline_tree *tree, struct session *session,
 		       struct inline_function *function)
 {
-	function->read = true;
 	function->first_range = tree->call_ranges.count;
-	AUTO(die_release) Dwarf_Die die = die_at(session, function->die_offset);
-	if (die)
-		walk_children(&(struct walk){ .tree = tree, .session = session }, die,
-			      visit_for_calls);
+	walk_children(&(struct walk){ .tree = tree, .session = session }, function->unread,
+		      visit_for_calls);
+	die_release(&function->unread);
 	function->range_count = tree->call_ranges.count - function->first_range;
 }
 
-struct inlined_call *inline_tree_find(struct inline_tree *tree, struct session *session,
-				      uint64_t elf_vaddr)
+const struct inlined_call *inline_tree_find(struct inline_tree *tree, struct session *session,
+					    uint64_t elf_vaddr)
 {
 	const struct range *range = range_index_find(&tree->function_ranges, elf_vaddr);
 	if (!range)
 		return NULL;
 	struct inline_function *function = &tree->functions.items[range->value];
-	if (!function->read)
+	if (function->unread)
 		read_calls(tree, session, function);
 	for (size_t i = function->range_count; i-- > 0;) {
 		range = &tree->call_ranges.items[function->first_range + i];

@@ -4,18 +4,17 @@
  */
 #pragma once
 
+#include "gui-bridge/symbols/dwarf/die.h"
 #include "gui-bridge/symbols/dwarf/line_table.h"
 
 struct inlined_call {
-	uint64_t die_offset;
+	uint64_t callee; // the offset of the entry that describes the function, or 0
 	uint32_t caller; // the number of the call that it was inlined into, or 0 for the function
 	struct source_line site;
-	const char *name; // for the tree's user to fill in
 };
 
 struct inline_function {
-	uint64_t die_offset;
-	bool read;
+	Dwarf_Die unread;   // NULL once its calls have been read
 	size_t first_range; // its part of `call_ranges`
 	size_t range_count;
 };
@@ -33,11 +32,12 @@ void inline_tree_read(struct inline_tree *tree, struct session *session, Dwarf_D
 void inline_tree_deinit(struct inline_tree *tree);
 
 /** The innermost call at an address, or NULL. It is valid until the next search. */
-struct inlined_call *inline_tree_find(struct inline_tree *tree, struct session *session,
-				      uint64_t elf_vaddr);
+const struct inlined_call *inline_tree_find(struct inline_tree *tree, struct session *session,
+					    uint64_t elf_vaddr);
 
 /** The call with a number, or NULL for 0. */
-static inline struct inlined_call *inline_tree_call(const struct inline_tree *tree, uint64_t number)
+static inline const struct inlined_call *inline_tree_call(const struct inline_tree *tree,
+							  uint64_t number)
 {
 	return number ? &tree->calls.items[number - 1] : NULL;
 }

@@ -1,113 +1,173 @@
 #include "gui-bridge/symbols/dwarf/line_table.h"
 
-#include "gui-bridge/symbols/dwarf/source_path.h"
+#include <dwarf.h>
 
-struct header {
-	struct session *session;
-	Dwarf_Line_Context context;
-	Dwarf_Unsigned version;
-	const char *compile_folder;
+#include "gui-bridge/symbols/dwarf/line_header.h"
+#include "gui-bridge/symbols/dwarf/source_path.h"
+#include "protocol/base/reader.h"
+
+struct row {
+	uint64_t address;
+	struct source_line place;
 };
 
-/** Folder 0 is where the compiler ran. Only since DWARF 5 does the table list it. */
-static void put_folder(const struct header *header, Dwarf_Unsigned number, struct buffer *path)
+/** The state machine of section 6.2.2 of DWARF 5, with only the registers that a profile needs. */
+struct machine {
+	const struct line_header *header;
+	struct reader program;
+	uint64_t first_code_vaddr;
+	struct row now;
+	struct row last;
+	bool in_sequence;
+	bool discarded; // the sequence describes code that the linker left out
+	range_list *out;
+	bool out_of_memory;
+};
+
+static const struct row first_row = { .place = { .file = 1, .line = 1 } };
+
+/** Folder 0 is where the compiler ran, and the others are relative to it. */
+static void put_path(const struct line_header *header, const char *compile_folder,
+		     const struct line_path *file, struct buffer *out)
 {
-	struct session *session = header->session;
-	const char *folder = NULL;
-	if (number || header->version >= 5)
-		session_ok(session,
-			   dwarf_srclines_include_dir_data(header->context, (Dwarf_Signed)number,
-							   &folder, &session->pending));
-	if (number || !folder)
-		source_path_join(path, header->compile_folder);
-	source_path_join(path, folder);
+	const line_path_list *folders = &header->folders;
+	const char *first = folders->count ? folders->items[0].name : NULL;
+	source_path_join(out, first ? first : compile_folder);
+	if (file->folder && file->folder < folders->count)
+		source_path_join(out, folders->items[file->folder].name);
+	source_path_join(out, file->name);
 }
 
-static struct error *read_files(struct line_table *table, const struct header *header,
-				struct intern *strings)
+static struct error *add_files(struct line_table *table, const struct line_header *header,
+			       const char *compile_folder, struct intern *strings)
 {
-	struct session *session = header->session;
-	Dwarf_Signed first = 0, count = 0, end = 0;
-	if (!session_ok(session, dwarf_srclines_files_indexes(header->context, &first, &count, &end,
-							      &session->pending)))
-		return NULL;
-	if (!vector_resize(&table->files, (size_t)end))
+	if (!vector_resize(&table->files, header->files.count))
 		return error_no_memory();
 	AUTO(buffer_deinit) struct buffer path = { 0 };
-	for (Dwarf_Signed i = first; i < end; i++) {
-		const char *name = NULL;
-		Dwarf_Unsigned folder = 0;
-		if (!session_ok(session,
-				dwarf_srclines_files_data_b(header->context, i, &name, &folder,
-							    NULL, NULL, NULL, &session->pending)))
-			break;
+	for (size_t i = 0; i < header->files.count; i++) {
+		if (!header->files.items[i].name)
+			continue;
 		path.size = 0;
-		put_folder(header, folder, &path);
-		source_path_join(&path, name);
-		TRY(buffer_check(&path));
+		put_path(header, compile_folder, &header->files.items[i], &path);
 		uint32_t number = intern_add(strings, buffer_bytes(&path));
-		if (number == INTERN_NONE)
+		if (path.failed || number == INTERN_NONE)
 			return error_no_memory();
 		table->files.items[i] = intern_string(strings, number);
 	}
 	return NULL;
 }
 
-struct row {
-	Dwarf_Addr address;
-	Dwarf_Unsigned file;
-	Dwarf_Unsigned line;
-	Dwarf_Bool ends_sequence;
-};
-
-static bool read_row(struct session *session, Dwarf_Line line, struct row *out)
+/** Signed LEB128, as far as its low 32 bits. */
+static uint32_t read_signed(struct reader *reader)
 {
-	Dwarf_Error *pending = &session->pending;
-	return session_ok(session, dwarf_lineaddr(line, &out->address, pending)) &&
-	       session_ok(session, dwarf_line_srcfileno(line, &out->file, pending)) &&
-	       session_ok(session, dwarf_lineno(line, &out->line, pending)) &&
-	       session_ok(session, dwarf_lineendsequence(line, &out->ends_sequence, pending));
+	uint64_t value = 0, byte = 0;
+	unsigned shift = 0;
+	do {
+		byte = reader_le(reader, 1);
+		value |= (byte & 0x7f) << shift;
+		shift = MIN(shift + 7, 32);
+	} while (byte & 0x80);
+	return (uint32_t)(byte & 0x40 ? value | UINT64_MAX << shift : value);
 }
 
 /** A row holds until the next, so of several at one address the last counts. */
-static struct error *read_rows(struct line_table *table, const struct header *header)
+static void emit_row(struct machine *machine)
 {
-	struct session *session = header->session;
-	Dwarf_Line *lines = NULL;
-	Dwarf_Signed count = 0;
-	if (!session_ok(session, dwarf_srclines_from_linecontext(header->context, &lines, &count,
-								 &session->pending)))
-		return NULL;
-	struct row last = { .ends_sequence = true }, row;
-	bool live = false;
-	for (Dwarf_Signed i = 0; i < count && read_row(session, lines[i], &row); i++, last = row) {
-		struct range range = { last.address, row.address,
-				       last.file << 32 | (uint32_t)last.line };
-		if (last.ends_sequence)
-			live = session_has_code_at(session, row.address);
-		else if (row.address < last.address) // It began at -1, lld's mark of dead code.
-			live = false;
-		else if (live && range.start < range.end && !vector_append(&table->rows, range))
-			return error_no_memory();
-	}
-	range_index_finish(&table->rows);
-	return NULL;
+	const struct row *last = &machine->last;
+	struct range range = { last->address, machine->now.address,
+			       (uint64_t)last->place.file << 32 | last->place.line };
+	if (!machine->in_sequence)
+		machine->discarded = range.end < machine->first_code_vaddr;
+	else if (range.end < range.start) // It began at -1, which some linkers use instead of 0.
+		machine->discarded = true;
+	else if (!machine->discarded && range.start < range.end)
+		machine->out_of_memory |= !vector_append(machine->out, range);
+	machine->in_sequence = true;
+	machine->last = machine->now;
 }
 
-void line_table_read(struct line_table *table, struct session *session, Dwarf_Die unit,
-		     struct intern *strings)
+static void advance(struct machine *machine, uint64_t instructions)
 {
-	struct header header = {
-		.session = session,
-		.compile_folder = die_string(session, unit, DW_AT_comp_dir),
+	machine->now.address += instructions * machine->header->instruction_size;
+}
+
+static void run_extended(struct machine *machine)
+{
+	struct reader operation = reader_make(reader_sized(&machine->program));
+	uint64_t opcode = reader_le(&operation, 1);
+	if (opcode == DW_LNE_end_sequence) {
+		emit_row(machine);
+		machine->in_sequence = false;
+		machine->now = first_row;
+	} else if (opcode == DW_LNE_set_address) {
+		machine->now.address = reader_le(&operation, MIN(reader_remaining(&operation), 8));
+	}
+}
+
+static void run_standard(struct machine *machine, unsigned opcode)
+{
+	const struct line_header *header = machine->header;
+	struct reader *program = &machine->program;
+	switch (opcode) {
+	case DW_LNS_copy:
+		emit_row(machine);
+		break;
+	case DW_LNS_advance_pc:
+		advance(machine, reader_varint(program));
+		break;
+	case DW_LNS_advance_line:
+		machine->now.place.line += read_signed(program);
+		break;
+	case DW_LNS_set_file:
+		machine->now.place.file = (uint32_t)reader_varint(program);
+		break;
+	case DW_LNS_const_add_pc:
+		advance(machine, (255u - header->opcode_base) / header->line_range);
+		break;
+	case DW_LNS_fixed_advance_pc:
+		machine->now.address += reader_le(program, 2);
+		break;
+	default:
+		for (unsigned i = 0; i < header->operand_counts.data[opcode - 1]; i++)
+			reader_varint(program);
+	}
+}
+
+static void run_special(struct machine *machine, unsigned opcode)
+{
+	const struct line_header *header = machine->header;
+	unsigned step = opcode - header->opcode_base;
+	advance(machine, step / header->line_range);
+	machine->now.place.line += (uint32_t)header->line_base + step % header->line_range;
+	emit_row(machine);
+}
+
+struct error *line_table_read(struct line_table *table, const struct line_table_origin *origin,
+			      struct intern *strings)
+{
+	AUTO(line_header_deinit) struct line_header header = { 0 };
+	TRY(line_header_read(&header, origin->sections, origin->offset));
+	TRY(add_files(table, &header, origin->compile_folder, strings));
+	struct machine machine = {
+		.header = &header,
+		.program = reader_make(header.program),
+		.first_code_vaddr = origin->first_code_vaddr,
+		.now = first_row,
+		.out = &table->rows,
 	};
-	Dwarf_Small table_count = 0;
-	if (!session_ok(session, dwarf_srclines_b(unit, &header.version, &table_count,
-						  &header.context, &session->pending)))
-		return;
-	session_fail(session, read_files(table, &header, strings));
-	session_fail(session, read_rows(table, &header));
-	dwarf_srclines_dealloc_b(header.context);
+	while (reader_remaining(&machine.program)) {
+		unsigned opcode = (unsigned)reader_le(&machine.program, 1);
+		if (opcode == 0)
+			run_extended(&machine);
+		else if (opcode < header.opcode_base)
+			run_standard(&machine, opcode);
+		else
+			run_special(&machine, opcode);
+	}
+	range_index_finish(&table->rows);
+	if (reader_failed(&machine.program))
+		return error_create(ERROR_MALFORMED, "a line table is cut short");
+	return machine.out_of_memory ? error_no_memory() : NULL;
 }
 
 void line_table_deinit(struct line_table *table)

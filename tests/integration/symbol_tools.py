@@ -1,0 +1,70 @@
+"""Asks Gharial's symbolizer, and binutils and LLVM as references, about the same addresses."""
+
+import json
+import os
+import random
+import re
+from collections import namedtuple
+
+from harness import BUILD, require_tools
+
+SYMBOLIZE = BUILD / "tests/tools/symbolize"
+
+Frame = namedtuple("Frame", "function file line")
+Function = namedtuple("Function", "name address size")
+Answer = namedtuple("Answer", "chains status warnings")
+
+
+def _run_with_addresses(lab, argv, addresses, **options):
+    path = lab.new_path("addresses")
+    path.write_text("".join(f"{address:#x}\n" for address in addresses))
+    with path.open() as lines:
+        return lab.run(*argv, stdin=lines, **options)
+
+
+def file_offsets(lab, program, addresses):
+    """By the sections, where Gharial goes by the segments."""
+    table = lab.run("readelf", "--sections", "--wide", program).stdout
+    sections = [[int(field, 16) for field in fields] for fields in
+                re.findall(r"PROGBITS +(\w+) (\w+) (\w+) \w+ +AX", table)]
+    return [next(address - start + offset for start, offset, size in sections
+                 if start <= address < start + size) for address in addresses]
+
+
+def symbolize(lab, sampled, addresses, *images, recorded_path=None, **options):
+    """Gharial's frames for ELF addresses of `sampled`, had it run at `recorded_path`."""
+    argv = [SYMBOLIZE, sampled, recorded_path or sampled, *images]
+    process = _run_with_addresses(lab, argv, file_offsets(lab, sampled, addresses), **options)
+    *chains, status = map(json.loads, process.stdout.splitlines())
+    assert len(chains) == len(addresses)
+    return Answer([[Frame(*frame) for frame in chain or []] for chain in chains], status,
+                  process.stderr.splitlines())
+
+
+def llvm_symbolize(lab, program, addresses):
+    """The reference frames, with each function's name as the source has it."""
+    require_tools("llvm-symbolizer")
+    argv = ["llvm-symbolizer", "--output-style=JSON", "--functions=short", f"--obj={program}"]
+    lines = _run_with_addresses(lab, argv, addresses).stdout.splitlines()
+    return [[Frame(frame["FunctionName"], frame["FileName"] and os.path.normpath(frame["FileName"]),
+                   frame["Line"]) for frame in json.loads(line)["Symbol"]] for line in lines]
+
+
+def functions(lab, program):
+    """Those with a size, in order of address."""
+    table = lab.run("readelf", "--symbols", "--wide", program).stdout
+    rows = re.findall(r"\d+: (\w+) +([1-9]\d*|0x\w+) FUNC +\w+ +\w+ +\d+ (\S+)", table)
+    found = {Function(name, int(address, 16), int(size, 0)) for address, size, name in rows}
+    return sorted(found, key=lambda function: (function.address, function.name))
+
+
+def function_named(lab, program, name):
+    return next(function for function in functions(lab, program) if function.name == name)
+
+
+def random_addresses(lab, program, count):
+    """The same on each run, and spread evenly over the bytes of all functions."""
+    chance = random.Random(1)
+    found = functions(lab, program)
+    return [function.address + chance.randrange(function.size) for function in
+            chance.choices(found, [function.size for function in found], k=count)]
