@@ -9,11 +9,11 @@
  *     }
  *     error_keep_first(&error, capture_finish(capture, error));
  *
- * The process must not ignore SIGCHLD or reap children that are not its own.
+ * A capture with a command takes over the process's SIGCHLD.
  */
 #pragma once
 
-#include "agent/encode/sink.h"
+#include "agent/encode/recorder.h"
 #include "agent/system/loop.h"
 #include "agent/system/user.h"
 #include "agent/tasks/images.h"
@@ -60,6 +60,9 @@ struct error *capture_finish(struct capture *capture, const struct error *cause)
 
 /** The images that the capture has defined, for supplying their files. */
 struct images *capture_images(const struct capture *capture);
+
+/** For its totals and findings. */
+const struct recorder *capture_recorder(const struct capture *capture);
 
 /** Whether the command ended by itself, and not with status 0. */
 bool capture_command_failed(const struct capture *capture);

@@ -4,23 +4,14 @@
  *
  * While the sink is congested, samples and annotations are dropped here and recorded as losses, so
  * sources just keep draining. The calls that add data cannot fail: the first error is kept, and
- * recorder_flush() returns it.
+ * recorder_check() returns it.
  */
 #pragma once
 
-#include "agent/encode/sink.h"
-#include "agent/tasks/task.h"
+#include "agent/encode/notices.h"
+#include "agent/encode/stacks.h"
 #include "protocol/format/properties.h"
 #include "protocol/format/records.h"
-
-/** A sample's frames as run-time addresses, innermost first. */
-struct call_chain {
-	const uint64_t *kernel;
-	size_t kernel_count;
-	const uint64_t *user;
-	size_t user_count;
-	enum stack_end end;
-};
 
 struct sample {
 	uint64_t time_ns;
@@ -30,7 +21,13 @@ struct sample {
 	struct call_chain chain;
 };
 
-struct images;
+struct recorder_totals {
+	uint64_t samples;
+	uint64_t annotations;
+	uint64_t lost_samples; // of those that could be counted
+	uint64_t lost_annotations;
+};
+
 struct recorder;
 
 struct error *recorder_create(struct sink *sink, struct images *images, struct recorder **out);
@@ -61,9 +58,15 @@ void recorder_add_finding(struct recorder *recorder, const char *code, const cha
 void recorder_process_changed(struct recorder *recorder, struct process *process);
 void recorder_thread_changed(struct recorder *recorder, struct thread *thread);
 
+/** The first error, if there has been one. */
+struct error *recorder_check(struct recorder *recorder);
+
 /** Sends what has gathered as a frame, and begins a new epoch if one is due. */
 struct error *recorder_flush(struct recorder *recorder, uint64_t now_ns);
 
 /** Flushes, and writes the last frame with the totals and @p outcome. */
 struct error *recorder_end(struct recorder *recorder, const struct properties *outcome,
 			   uint64_t end_ns);
+
+struct recorder_totals recorder_totals(const struct recorder *recorder);
+const struct notices *recorder_notices(const struct recorder *recorder);

@@ -9,6 +9,7 @@
 #include "protocol/base/text.h"
 
 #define PATH_SIZE 64
+#define PF_EXITING 0x4 // from the kernel's sched.h, where proc(5) points
 #define MAX_MAPS_SIZE (32 * MIB)
 
 static bool list_numbers(const char *path, pid_list *out)
@@ -52,6 +53,8 @@ bool proc_read_stat(pid_t pid, pid_t tid, struct proc_stat *out)
 	enum {
 		STATE_FIELD = 3,
 		PARENT_FIELD = 4,
+		FLAGS_FIELD = 9,
+		THREADS_FIELD = 20,
 		START_FIELD = 22
 	};
 	char path[PATH_SIZE], text[640];
@@ -69,6 +72,10 @@ bool proc_read_stat(pid_t pid, pid_t tid, struct proc_stat *out)
 			out->ended = *value == 'Z' || *value == 'X';
 		} else if (field == PARENT_FIELD) {
 			out->parent_pid = (pid_t)strtol(value, NULL, 10);
+		} else if (field == FLAGS_FIELD) {
+			out->ended |= (strtoul(value, NULL, 10) & PF_EXITING) != 0;
+		} else if (field == THREADS_FIELD) {
+			out->thread_count = strtoul(value, NULL, 10);
 		} else if (field == START_FIELD) {
 			out->start_ticks = strtoull(value, NULL, 10);
 			return true;

@@ -13,8 +13,9 @@ typedef VECTOR(pid_t) pid_list;
 
 struct proc_stat {
 	char name[64];
-	bool ended; // a zombie
+	bool ended; // exiting, or a zombie
 	pid_t parent_pid;
+	unsigned long thread_count;
 	uint64_t start_ticks; // with the pid, this tells one process from any other
 };
 

@@ -65,6 +65,18 @@ static struct error *find_or_make(const char *name, uid_t uid, gid_t gid, struct
 	return user_init(out, &entry);
 }
 
+static struct error *find_by_ids(uid_t uid, gid_t gid, struct user *out)
+{
+	char number[16];
+	snprintf(number, sizeof(number), "%u", (unsigned)uid);
+	return find_or_make(number, uid, gid, out);
+}
+
+struct error *user_current(struct user *out)
+{
+	return find_by_ids(geteuid(), getegid(), out);
+}
+
 bool user_behind_sudo(uid_t *uid, gid_t *gid)
 {
 	const char *user = getenv("SUDO_UID"), *group = getenv("SUDO_GID");
@@ -93,9 +105,7 @@ struct error *user_for_commands(const char *name, struct user *out)
 	}
 	if (uid == 0 && !user_behind_sudo(&uid, &gid))
 		return find_or_make("nobody", OVERFLOW_ID, OVERFLOW_ID, out);
-	char number[16];
-	snprintf(number, sizeof(number), "%u", (unsigned)uid);
-	return find_or_make(number, uid, gid, out);
+	return find_by_ids(uid, gid, out);
 }
 
 void user_deinit(struct user *user)

@@ -18,6 +18,9 @@ struct user {
 /** Finds a user by name or number. @p out must be all zeros, and is to be deinitialized. */
 struct error *user_find(const char *name, struct user *out);
 
+/** The daemon's own user, likewise. */
+struct error *user_current(struct user *out);
+
 /**
  * Who hosts' commands run as: @p name if it is not NULL; else under root the user who called sudo,
  * or nobody; else the daemon's own user. Fails if the daemon cannot become that user.

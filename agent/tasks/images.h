@@ -8,18 +8,18 @@
 #include <sys/stat.h>
 
 #include "agent/system/proc.h"
-#include "protocol/format/records.h"
+#include "protocol/elf/identity.h"
 
 struct image {
-	struct image_record record; // its id is 0 until images_publish()
+	struct image_record record; // its id is 0 until image_publish()
 	uint64_t stated_in;	    // the recorder's own
 
 	struct images *owner;
 	uint32_t references;
-	uint32_t key;	    // in the owner's index
-	int fd;		    // O_PATH, or -1
+	uint64_t key;	    // in the owner's index
+	int fd;		    // O_PATH or a memfd; or -1, and the record says why
 	struct stat status; // when it was opened
-	uint8_t identity[IDENTITY_MAX_SIZE];
+	struct identity identity;
 	char path[];
 };
 
@@ -48,7 +48,7 @@ void image_release(struct image *image);
 /** Gives the image its id and identity, and keeps it for good. False without memory. */
 bool image_publish(struct image *image) MUST_USE;
 
-/** A published image, or NULL. */
+/** A published image, or NULL. Ids count from 1 without gaps. */
 struct image *images_by_id(const struct images *images, uint64_t id);
 
 /** Opens a published image's file for reading, if it still is what was mapped. */

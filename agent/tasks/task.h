@@ -28,6 +28,7 @@ struct process {
 	uint32_t references; // one for each of its threads, living or not
 	uint32_t living_threads;
 	struct address_space memory;
+	uint64_t mapped_ns;	      // when it last mapped code
 	struct image *anonymous_code; // made on first use
 };
 
@@ -36,5 +37,6 @@ struct thread {
 	pid_t tid;
 	struct process *process;
 	struct thread *earlier; // the life that had this tid before, while it is remembered
+	bool watched;		// a source has events on it, its own or inherited ones
 	uint32_t attachment;	// the perf source's own
 };

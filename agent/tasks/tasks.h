@@ -17,6 +17,8 @@
 struct recorder;
 struct tasks;
 
+typedef VECTOR(struct thread *) thread_list;
+
 struct error *tasks_create(const struct settings *settings, struct images *images,
 			   struct recorder *recorder, struct tasks **out);
 void tasks_destroy(struct tasks *tasks);
@@ -28,8 +30,17 @@ void tasks_destroy(struct tasks *tasks);
  */
 struct thread *tasks_thread_at(struct tasks *tasks, pid_t pid, pid_t tid, uint64_t time_ns);
 
+/** Whether a process with this pid is known to be alive. */
+bool tasks_is_alive(const struct tasks *tasks, pid_t pid);
+
 /** Adds a process and its future children to the capture. */
 void tasks_follow(struct tasks *tasks, struct process *process);
+
+/** Whether any process that the capture follows is alive. */
+bool tasks_follow_any(const struct tasks *tasks);
+
+/** Replaces @p out with the living threads. False without memory. */
+bool tasks_list_living(struct tasks *tasks, thread_list *out) MUST_USE;
 
 /** Gives a name to a thread, and to its process, if nothing better is known. */
 void tasks_suggest_name(struct tasks *tasks, struct thread *thread, const char *name);
@@ -38,17 +49,24 @@ void tasks_fork(struct tasks *tasks, uint64_t time_ns, pid_t parent_pid, pid_t p
 		pid_t pid, pid_t tid);
 void tasks_exec(struct tasks *tasks, uint64_t time_ns, pid_t pid, const char *name);
 void tasks_rename(struct tasks *tasks, uint64_t time_ns, pid_t pid, pid_t tid, const char *name);
-void tasks_map(struct tasks *tasks, uint64_t time_ns, pid_t pid, const struct mapped_file *file);
+void tasks_map(struct tasks *tasks, uint64_t time_ns, pid_t pid, pid_t tid,
+	       const struct mapped_file *file);
 void tasks_exit(struct tasks *tasks, uint64_t time_ns, pid_t pid, pid_t tid);
 
-/** Learns a running process from /proc. NULL if it is gone. */
+/** Learns a running process from /proc, or brings it up to date. NULL if it is gone. */
 struct process *tasks_scan(struct tasks *tasks, pid_t pid);
 
-/** Learns every running process that the capture follows. Call it after events are enabled. */
+/** Learns every running process that the capture is to follow and does not yet. */
 struct error *tasks_scan_all(struct tasks *tasks);
 
-/** Brings the table in line with /proc again, after records were lost. */
-void tasks_resynchronize(struct tasks *tasks, uint64_t time_ns);
+/** Says that a source reports every exit on the board. */
+void tasks_watch_everything(struct tasks *tasks);
+
+/** Ends the lives of threads that no source watches and that have gone from /proc. */
+struct error *tasks_check_exits(struct tasks *tasks, uint64_t time_ns);
+
+/** Brings the whole table in line with /proc: once events are enabled, and after losses. */
+struct error *tasks_resynchronize(struct tasks *tasks, uint64_t time_ns);
 
 /** Forgets lives that ended long enough before @p time_ns. */
 struct error *tasks_end_round(struct tasks *tasks, uint64_t time_ns);

@@ -9,10 +9,10 @@
  */
 #pragma once
 
-#include "gui-bridge/client/capture_file.h"
 #include "gui-bridge/client/connection.h"
 #include "gui-bridge/client/observer.h"
 #include "gui-bridge/store/capture.h"
+#include "protocol/format/capture_file.h"
 #include "protocol/settings/settings.h"
 
 /** All that it points to must outlive the recording. */

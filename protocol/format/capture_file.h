@@ -4,12 +4,16 @@
  */
 #pragma once
 
+#include <sys/types.h>
+
 #include "protocol/base/bytes.h"
 #include "protocol/base/error.h"
 
 struct capture_file {
 	char *path; // without a given one, NULL until the first frame
 	bool overwrite;
+	mode_t mode; // of a new file; it may be narrowed before the first frame
+	bool created;
 	int fd;	       // -1 until the first frame
 	uint64_t size; // of the whole frames in it
 };

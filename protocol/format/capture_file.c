@@ -1,4 +1,4 @@
-#include "gui-bridge/client/capture_file.h"
+#include "protocol/format/capture_file.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -39,7 +39,7 @@ static int predict_failure(const char *path, bool overwrite)
 
 struct error *capture_file_init(struct capture_file *file, const char *path, bool overwrite)
 {
-	*file = (struct capture_file){ .overwrite = overwrite, .fd = -1 };
+	*file = (struct capture_file){ .overwrite = overwrite, .mode = 0666, .fd = -1 };
 	if (!path)
 		return access(".", W_OK) < 0 ? cannot_write(errno, "in the current folder") : NULL;
 	int errnum = predict_failure(path, overwrite);
@@ -73,9 +73,9 @@ static uint64_t highest_number_in_use(void)
 	return highest;
 }
 
-static int create(const char *path)
+static int create(const struct capture_file *file, int flags)
 {
-	return open(path, O_WRONLY | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	return open(file->path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | flags, file->mode);
 }
 
 static struct error *create_numbered(struct capture_file *file)
@@ -86,37 +86,35 @@ static struct error *create_numbered(struct capture_file *file)
 		file->path = text_format(NAME_PREFIX "%03" PRIu64 NAME_SUFFIX, ++number);
 		if (!file->path)
 			return error_no_memory();
-		file->fd = create(file->path);
+		file->fd = create(file, O_EXCL);
 	} while (file->fd < 0 && errno == EEXIST);
 	return file->fd < 0 ? cannot_write(errno, file->path) : NULL;
 }
 
-static struct error *capture_file_open(struct capture_file *file, bool *created)
+static struct error *capture_file_open(struct capture_file *file)
 {
-	*created = true;
+	file->created = true;
 	if (!file->path)
 		return create_numbered(file);
-	file->fd = create(file->path);
+	file->fd = create(file, O_EXCL);
 	if (file->fd < 0 && errno == EEXIST && file->overwrite) {
-		*created = false;
-		file->fd =
-			open(file->path, O_WRONLY | O_APPEND | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+		file->created = false;
+		file->fd = create(file, O_TRUNC);
 	}
 	return file->fd < 0 ? cannot_write(errno, file->path) : NULL;
 }
 
 struct error *capture_file_append(struct capture_file *file, struct bytes frames)
 {
-	bool created = false;
 	if (file->fd < 0)
-		TRY(capture_file_open(file, &created));
+		TRY(capture_file_open(file));
 	int errnum = file_write_all(file->fd, frames);
 	if (!errnum) {
 		file->size += frames.size;
 		return NULL;
 	}
 	// A reader copes with part of a frame, so it is no matter if that cannot be taken back.
-	if (created)
+	if (file->created && !file->size)
 		unlink(file->path);
 	else
 		TEMP_FAILURE_RETRY(ftruncate(file->fd, (off_t)file->size));

@@ -1,0 +1,284 @@
+#include "agent/capture/capture.h"
+
+#include <sys/random.h>
+
+#include "agent/capture/subjects.h"
+#include "agent/command/command.h"
+#include "agent/sources/annotate/annotate_source.h"
+#include "agent/sources/perf/perf_source.h"
+#include "agent/system/board.h"
+#include "agent/system/descriptors.h"
+#include "protocol/base/clock.h"
+#include "protocol/base/text.h"
+
+#define FRAME_INTERVAL_NS (100 * NS_PER_MS)
+#define EXIT_CHECK_INTERVAL_NS NS_PER_S
+/* A record is stamped a moment before it can be read, so a round stays this far behind. */
+#define SETTLE_NS (50 * NS_PER_US)
+#define CAPTURE_ID_SIZE 16
+
+static const struct source_type *const source_types[] = { &perf_source, &annotate_source };
+#define SOURCE_COUNT ARRAY_SIZE(source_types)
+
+struct capture {
+	struct source_context context;
+	void *sources[SOURCE_COUNT];
+	struct images *images;
+	struct properties facts;
+	struct properties command_environment;
+	struct launch launch;
+	struct command *command;
+	struct subjects subjects;
+
+	uint64_t next_frame_ns;
+	uint64_t next_exit_check_ns;
+	uint64_t limit_ns;  // when its duration is up
+	const char *reason; // why it is to end; NULL until it is
+	uint64_t end_ns;    // 0 until the sources have been collected for the last time
+};
+
+static struct error *describe(struct capture *capture, const struct capture_setup *setup)
+{
+	uint8_t id[CAPTURE_ID_SIZE];
+	char text[2 * CAPTURE_ID_SIZE + 1];
+	if (getrandom(id, sizeof(id), 0) != sizeof(id))
+		return error_from_errno(errno, "cannot get random bytes");
+	text_to_hex(bytes_make(id, sizeof(id)), text);
+	properties_add(&capture->facts, "capture_id", text);
+	properties_add(&capture->facts, "gatord", GHARIAL_VERSION);
+	board_describe(&capture->facts);
+
+	struct settings shown = *setup->settings;
+	shown.environment.count = 0; // It may hold secrets.
+	settings_to_properties(&shown, &capture->facts);
+	if (!shown.command.count)
+		return NULL;
+	AUTO(user_deinit) struct user own = { 0 };
+	if (!setup->run_as)
+		TRY(user_current(&own));
+	properties_add(&capture->facts, "user", setup->run_as ? setup->run_as->name : own.name);
+	return NULL;
+}
+
+static struct error *hold_command(struct capture *capture, const struct capture_setup *setup)
+{
+	struct source_context *context = &capture->context;
+	capture->launch.settings = setup->settings;
+	capture->launch.user = setup->run_as;
+	capture->launch.environment = &capture->command_environment;
+	TRY(command_create(&capture->launch, setup->loop, setup->sink, &capture->command));
+	context->command_pid = command_pid(capture->command);
+	struct process *process = tasks_scan(context->tasks, context->command_pid);
+	if (!process)
+		return error_create(ERROR_FAILED, "cannot find the command in /proc; mount /proc");
+	tasks_follow(context->tasks, process);
+	return NULL;
+}
+
+static struct error *prepare(struct capture *capture, const struct capture_setup *setup)
+{
+	struct source_context *context = &capture->context;
+	*context = (struct source_context){ .settings = setup->settings,
+					    .loop = setup->loop,
+					    .facts = &capture->facts,
+					    .command_environment = &capture->command_environment,
+					    .next_round_ns = UINT64_MAX };
+	capture->launch.descriptor_limit = descriptors_raise_limit();
+	TRY(describe(capture, setup));
+	TRY(images_create(&capture->images));
+	TRY(recorder_create(setup->sink, capture->images, &context->recorder));
+	TRY(tasks_create(setup->settings, capture->images, context->recorder, &context->tasks));
+	vector_for_each(pid, &setup->settings->pids)
+		TRY(subjects_add(&capture->subjects, context->tasks, *pid));
+	for (size_t i = 0; i < SOURCE_COUNT; i++)
+		TRY(source_types[i]->open(context, &capture->sources[i]));
+	return setup->settings->command.count ? hold_command(capture, setup) : NULL;
+}
+
+static struct error *begin(struct capture *capture)
+{
+	struct source_context *context = &capture->context;
+	// Samples keep whole microseconds, and none may seem to come before the start.
+	context->start_ns = clock_now_ns() / NS_PER_US * NS_PER_US;
+	properties_add_u64(&capture->facts, "start_ns", context->start_ns);
+	properties_add_u64(&capture->facts, "wall_clock_ns", clock_read_ns(CLOCK_REALTIME));
+	for (size_t i = 0; i < SOURCE_COUNT; i++) {
+		if (capture->sources[i])
+			TRY(source_types[i]->arm(capture->sources[i]));
+	}
+	if (capture->command)
+		TRY(command_release(capture->command));
+
+	uint64_t now_ns = clock_now_ns(), duration_ns = context->settings->duration_ns;
+	capture->limit_ns = duration_ns ? now_ns + duration_ns : UINT64_MAX;
+	capture->next_frame_ns = now_ns + FRAME_INTERVAL_NS;
+	capture->next_exit_check_ns = now_ns + EXIT_CHECK_INTERVAL_NS;
+	return recorder_begin(context->recorder, &capture->facts, context->start_ns);
+}
+
+struct error *capture_start(const struct capture_setup *setup, struct capture **out)
+{
+	AUTO_DESTROY(capture) struct capture *capture = calloc(1, sizeof(*capture));
+	if (!capture)
+		return error_no_memory();
+	TRY(prepare(capture, setup));
+	TRY(begin(capture));
+	*out = TAKE(capture);
+	return NULL;
+}
+
+static void destroy_sources(struct capture *capture)
+{
+	for (size_t i = SOURCE_COUNT; i--;) {
+		if (capture->sources[i])
+			source_types[i]->destroy(TAKE(capture->sources[i]));
+	}
+}
+
+void capture_destroy(struct capture *capture)
+{
+	if (!capture)
+		return;
+	command_destroy(capture->command);
+	destroy_sources(capture);
+	subjects_deinit(&capture->subjects);
+	tasks_destroy(capture->context.tasks);
+	recorder_destroy(capture->context.recorder);
+	images_destroy(capture->images);
+	properties_deinit(&capture->facts);
+	properties_deinit(&capture->command_environment);
+	free(capture);
+}
+
+uint64_t capture_deadline_ns(const struct capture *capture)
+{
+	uint64_t deadline_ns =
+		capture->command ? command_deadline_ns(capture->command) : UINT64_MAX;
+	if (capture->end_ns)
+		return deadline_ns;
+	if (capture->reason)
+		return 0;
+	return MIN(MIN(deadline_ns, capture->limit_ns),
+		   MIN(capture->next_frame_ns, capture->context.next_round_ns));
+}
+
+static struct error *collect(struct capture *capture, uint64_t until_ns)
+{
+	capture->context.next_round_ns = UINT64_MAX;
+	for (size_t i = 0; i < SOURCE_COUNT; i++) {
+		if (capture->sources[i])
+			TRY(source_types[i]->collect(capture->sources[i], until_ns));
+	}
+	return recorder_check(capture->context.recorder);
+}
+
+/** A capture that waits for a name, or has nothing to follow, only ends when it is told to. */
+static bool has_outlived_its_subjects(struct capture *capture)
+{
+	const struct settings *settings = capture->context.settings;
+	if (settings->process || !settings_has_target(settings) ||
+	    (capture->command && !command_is_over(capture->command)) ||
+	    subjects_remain(&capture->subjects))
+		return false;
+	// An attached process may have handed its work on to a child.
+	return !settings->pids.count || settings->system_wide ||
+	       !tasks_follow_any(capture->context.tasks);
+}
+
+static struct error *run_round(struct capture *capture, uint64_t now_ns)
+{
+	struct source_context *context = &capture->context;
+	TRY(collect(capture, now_ns - SETTLE_NS));
+	if (now_ns >= capture->next_exit_check_ns) {
+		capture->next_exit_check_ns = now_ns + EXIT_CHECK_INTERVAL_NS;
+		TRY(tasks_check_exits(context->tasks, now_ns));
+	}
+	TRY(tasks_end_round(context->tasks, now_ns));
+	if (now_ns < capture->next_frame_ns)
+		return NULL;
+	capture->next_frame_ns = now_ns + FRAME_INTERVAL_NS;
+	if (has_outlived_its_subjects(capture))
+		capture->reason = "exited";
+	return recorder_flush(context->recorder, now_ns);
+}
+
+/** The command is stopped last, so that the capture does not show it dying. */
+static struct error *wind_down(struct capture *capture)
+{
+	for (size_t i = 0; i < SOURCE_COUNT; i++) {
+		if (capture->sources[i])
+			source_types[i]->disarm(capture->sources[i]);
+	}
+	struct error *error = collect(capture, UINT64_MAX);
+	capture->end_ns = clock_now_ns();
+	if (capture->command)
+		command_stop(capture->command);
+	destroy_sources(capture);
+	return error;
+}
+
+struct error *capture_step(struct capture *capture)
+{
+	bool command_was_over = capture->command && command_is_over(capture->command);
+	if (capture->command && !command_was_over)
+		TRY(command_step(capture->command));
+	if (capture->end_ns)
+		return NULL;
+
+	uint64_t now_ns = clock_now_ns();
+	if (!capture->reason && capture->command && !command_was_over &&
+	    has_outlived_its_subjects(capture))
+		capture->reason = "exited";
+	if (!capture->reason && now_ns >= capture->limit_ns)
+		capture->reason = "duration";
+	if (!capture->reason &&
+	    now_ns >= MIN(capture->next_frame_ns, capture->context.next_round_ns))
+		TRY(run_round(capture, now_ns));
+	return capture->reason ? wind_down(capture) : NULL;
+}
+
+void capture_stop(struct capture *capture)
+{
+	if (!capture->reason)
+		capture->reason = "stopped";
+}
+
+bool capture_is_over(const struct capture *capture)
+{
+	return capture->end_ns && (!capture->command || command_is_over(capture->command));
+}
+
+struct error *capture_finish(struct capture *capture, const struct error *cause)
+{
+	AUTO_DESTROY(error) struct error *late = capture->end_ns ? NULL : wind_down(capture);
+	cause = cause ? cause : late;
+	AUTO(properties_deinit) struct properties outcome = { 0 };
+	capture_stop(capture);
+	properties_add(&outcome, "reason", cause ? "error" : capture->reason);
+	if (cause)
+		properties_add(&outcome, "error", cause->message);
+	if (capture->command) {
+		command_kill(capture->command);
+		properties_add_u64(&outcome, "command_status",
+				   (uint64_t)command_status(capture->command));
+		if (command_was_stopped(capture->command))
+			properties_add(&outcome, "command_stopped", "yes");
+	}
+	return recorder_end(capture->context.recorder, &outcome, capture->end_ns);
+}
+
+struct images *capture_images(const struct capture *capture)
+{
+	return capture->images;
+}
+
+const struct recorder *capture_recorder(const struct capture *capture)
+{
+	return capture->context.recorder;
+}
+
+bool capture_command_failed(const struct capture *capture)
+{
+	return capture->command && !command_was_stopped(capture->command) &&
+	       command_status(capture->command) > 0;
+}

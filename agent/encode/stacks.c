@@ -1,0 +1,226 @@
+#include "agent/encode/stacks.h"
+
+#include "protocol/base/intern.h"
+#include "protocol/base/map.h"
+
+enum {
+	MAX_LOCATIONS = 24 * 1024,
+	MAX_STACKS = 40 * 1024,
+	ADDRESS_CACHE_BITS = 12,
+	CHAIN_HEAD_SIZE = 2,
+};
+
+#define MAX_CHAIN_MEMORY (768 * KIB)
+/* In place of an address space's version, for the kernel's addresses. */
+#define KERNEL_VERSION UINT64_MAX
+
+struct cached_address {
+	uint64_t runtime_addr;
+	uint32_t version;  // its low half, which cannot come round within an epoch
+	uint32_t location; // 0 in a free slot
+};
+
+struct stacks {
+	struct batch *batch;
+	struct images *images;
+	struct sink *sink;
+	uint64_t epoch;
+	bool failed;
+
+	struct intern locations; // by image and address
+	uint32_t unknown_location;
+	struct map nodes; // stacks, by parent and location
+
+	// Most samples repeat an earlier one's callers, and cost one look-up in each of these.
+	struct cached_address addresses[1 << ADDRESS_CACHE_BITS];
+	struct intern chains; // by the version of the address space, a shape, and the callers
+	VECTOR(uint32_t) chain_stacks;
+	uint64_t chain_key[CHAIN_HEAD_SIZE + STACK_MAX_DEPTH];
+};
+
+struct error *stacks_create(struct batch *batch, struct images *images, struct sink *sink,
+			    struct stacks **out)
+{
+	struct stacks *stacks = *out = calloc(1, sizeof(*stacks));
+	if (!stacks)
+		return error_no_memory();
+	stacks->batch = batch;
+	stacks->images = images;
+	stacks->sink = sink;
+	return NULL;
+}
+
+void stacks_destroy(struct stacks *stacks)
+{
+	if (!stacks)
+		return;
+	intern_deinit(&stacks->locations);
+	map_deinit(&stacks->nodes);
+	intern_deinit(&stacks->chains);
+	vector_deinit(&stacks->chain_stacks);
+	free(stacks);
+}
+
+static void forget_chains(struct stacks *stacks)
+{
+	intern_deinit(&stacks->chains);
+	stacks->chain_stacks.count = 0;
+}
+
+void stacks_begin_epoch(struct stacks *stacks, uint64_t epoch)
+{
+	stacks->epoch = epoch;
+	intern_deinit(&stacks->locations);
+	stacks->unknown_location = 0;
+	map_clear(&stacks->nodes);
+	memset(stacks->addresses, 0, sizeof(stacks->addresses));
+	forget_chains(stacks);
+}
+
+bool stacks_are_full(const struct stacks *stacks)
+{
+	return intern_count(&stacks->locations) >= MAX_LOCATIONS ||
+	       stacks->nodes.count >= MAX_STACKS;
+}
+
+/** 0 without memory. */
+static uint32_t intern_location(struct stacks *stacks, struct image *image, uint64_t address)
+{
+	if (!image || !image_publish(image))
+		return 0;
+	const uint64_t key[] = { image->record.id, address };
+	uint32_t count = intern_count(&stacks->locations);
+	uint32_t id = intern_add(&stacks->locations, bytes_make(key, sizeof(key))) + 1;
+	if (id <= count)
+		return id;
+
+	if (image->stated_in != stacks->epoch)
+		batch_add(stacks->batch, BLOCK_IMAGES, &image->record);
+	image->stated_in = stacks->epoch;
+	batch_add(stacks->batch, BLOCK_LOCATIONS,
+		  &(struct location_record){ id, image->record.id, address });
+	if (stacks->sink->note_location)
+		stacks->sink->note_location(stacks->sink, image->record.id, address);
+	return id;
+}
+
+static uint32_t unknown_location(struct stacks *stacks)
+{
+	if (!stacks->unknown_location)
+		stacks->unknown_location =
+			intern_location(stacks, images_unknown(stacks->images), 0);
+	stacks->failed |= !stacks->unknown_location;
+	return stacks->unknown_location;
+}
+
+static uint32_t resolve_address(struct stacks *stacks, struct process *process,
+				uint64_t runtime_addr)
+{
+	struct image *image = images_kernel(stacks->images);
+	uint64_t address = runtime_addr;
+	if (process) {
+		const struct mapping *mapping = address_space_find(&process->memory, runtime_addr);
+		if (!mapping)
+			return 0;
+		if (mapping->image)
+			address = runtime_addr - mapping->start + mapping->file_offset;
+		else if (!process->anonymous_code)
+			process->anonymous_code =
+				images_anonymous(stacks->images, process->task.id);
+		image = mapping->image ? mapping->image : process->anonymous_code;
+	}
+	uint32_t location = intern_location(stacks, image, address);
+	stacks->failed |= !location;
+	return location;
+}
+
+/** The location of an address in @p process, or with NULL in the kernel. 0 if it is not code. */
+static inline uint32_t locate(struct stacks *stacks, struct process *process, uint64_t runtime_addr)
+{
+	uint32_t version = (uint32_t)(process ? process->memory.version : KERNEL_VERSION);
+	uint32_t hash = ((uint32_t)runtime_addr + version * 0x61c88647u) * 0x9e3779b1u;
+	struct cached_address *slot = &stacks->addresses[hash >> (32 - ADDRESS_CACHE_BITS)];
+	if (UNLIKELY(slot->runtime_addr != runtime_addr || slot->version != version ||
+		     !slot->location))
+		*slot = (struct cached_address){ runtime_addr, version,
+						 resolve_address(stacks, process, runtime_addr) };
+	return slot->location;
+}
+
+static uint32_t intern_node(struct stacks *stacks, uint32_t parent, uint32_t location)
+{
+	uint64_t key = (uint64_t)parent << 32 | location;
+	uint64_t id = map_get(&stacks->nodes, key);
+	if (!id) {
+		id = STACK_FIRST_ID + stacks->nodes.count;
+		stacks->failed |= !map_put(&stacks->nodes, key, id);
+		batch_add(stacks->batch, BLOCK_STACKS,
+			  &(struct stack_record){ id, parent, location });
+	}
+	return (uint32_t)id;
+}
+
+/** Anything that is not code ends the stack, so that no word of data leaves the board. */
+static uint32_t intern_callers(struct stacks *stacks, struct process *process,
+			       const struct call_chain *chain)
+{
+	uint32_t locations[STACK_MAX_DEPTH];
+	size_t count = 0;
+	uint32_t stack = chain->end;
+	for (size_t i = 1; i < chain->kernel_count; i++)
+		locations[count++] = locate(stacks, NULL, chain->kernel[i] - 1);
+	for (size_t i = chain->kernel_count ? 0 : 1; i < chain->user_count; i++) {
+		uint32_t location = locate(stacks, process, chain->user[i] - (i > 0));
+		if (!location) {
+			stack = STACK_END_FRAME_POINTERS;
+			break;
+		}
+		locations[count++] = location;
+	}
+	while (count)
+		stack = intern_node(stacks, stack, locations[--count]);
+	return stack;
+}
+
+static uint32_t find_callers(struct stacks *stacks, struct process *process,
+			     const struct call_chain *chain)
+{
+	uint64_t *key = stacks->chain_key;
+	size_t size = CHAIN_HEAD_SIZE;
+	key[0] = chain->user_count ? process->memory.version : KERNEL_VERSION;
+	key[1] = (uint64_t)chain->end << 32 | chain->kernel_count;
+	for (size_t i = 1; i < chain->kernel_count; i++)
+		key[size++] = chain->kernel[i];
+	for (size_t i = chain->kernel_count ? 0 : 1; i < chain->user_count; i++)
+		key[size++] = chain->user[i];
+	if (size == CHAIN_HEAD_SIZE)
+		return chain->end;
+
+	uint32_t number = intern_add(&stacks->chains, bytes_make(key, size * sizeof(*key)));
+	if (number < stacks->chain_stacks.count)
+		return stacks->chain_stacks.items[number];
+	uint32_t stack = intern_callers(stacks, process, chain);
+	if (number == INTERN_NONE || intern_memory(&stacks->chains) > MAX_CHAIN_MEMORY ||
+	    !vector_append(&stacks->chain_stacks, stack))
+		forget_chains(stacks);
+	return stack;
+}
+
+bool stacks_intern(struct stacks *stacks, struct process *process, const struct call_chain *chain,
+		   struct sample_record *out)
+{
+	struct call_chain cut;
+	if (UNLIKELY(chain->kernel_count + chain->user_count > STACK_MAX_DEPTH)) {
+		cut = *chain;
+		cut.kernel_count = MIN(cut.kernel_count, STACK_MAX_DEPTH);
+		cut.user_count = STACK_MAX_DEPTH - cut.kernel_count;
+		cut.end = STACK_END_TOO_DEEP;
+		chain = &cut;
+	}
+	uint32_t location = chain->kernel_count ? locate(stacks, NULL, chain->kernel[0])
+			    : chain->user_count ? locate(stacks, process, chain->user[0])
+						: 0;
+	out->location = location ? location : unknown_location(stacks);
+	out->stack = find_callers(stacks, process, chain);
+	return !stacks->failed;
+}

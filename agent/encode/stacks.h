@@ -1,0 +1,38 @@
+/*
+ * One epoch's locations and stacks. It turns a sample's run-time addresses into their ids, by the
+ * mappings that hold at that moment, and adds the definitions of new ones to the frame being built.
+ */
+#pragma once
+
+#include "agent/encode/sink.h"
+#include "agent/tasks/images.h"
+#include "agent/tasks/task.h"
+#include "protocol/format/batch.h"
+
+/**
+ * A sample's frames as run-time addresses, innermost first. The first of each part is the address
+ * of an instruction, and the others are return addresses.
+ */
+struct call_chain {
+	const uint64_t *kernel;
+	size_t kernel_count;
+	const uint64_t *user;
+	size_t user_count;
+	enum stack_end end;
+};
+
+struct stacks;
+
+struct error *stacks_create(struct batch *batch, struct images *images, struct sink *sink,
+			    struct stacks **out);
+void stacks_destroy(struct stacks *stacks);
+
+/** Forgets everything. Each epoch has a number of its own, which is not 0. */
+void stacks_begin_epoch(struct stacks *stacks, uint64_t epoch);
+
+/** Whether the tables have used up their budget, so that a new epoch is due. */
+bool stacks_are_full(const struct stacks *stacks);
+
+/** Sets the `stack` and `location` of @p out. False without memory. */
+bool stacks_intern(struct stacks *stacks, struct process *process, const struct call_chain *chain,
+		   struct sample_record *out) MUST_USE;

@@ -1,0 +1,224 @@
+#include "agent/sources/perf/perf_source.h"
+
+#include <inttypes.h>
+
+#include "agent/sources/perf/attach.h"
+#include "agent/sources/perf/losses.h"
+#include "agent/sources/perf/samples.h"
+#include "agent/sources/perf/task_records.h"
+#include "agent/system/board.h"
+#include "agent/system/kernel.h"
+#include "protocol/base/clock.h"
+
+/* A ring of samples holds this long a stall of the daemon, at the size of a usual call chain. */
+#define RING_SPAN_NS (400 * NS_PER_MS)
+#define USUAL_SAMPLE_SIZE 512
+#define MIN_WANTED_RING_SIZE (256 * KIB)
+#define MAX_WANTED_RING_SIZE (4 * MIB)
+#define TASK_RING_SIZE (256 * KIB)
+
+/* A new program's files are opened this soon, while it is there to lead us to them. */
+#define TASK_DELAY_NS (2 * NS_PER_MS)
+#define REPAIR_INTERVAL_NS NS_PER_S
+
+static void samples_ready(struct watch *watch, uint32_t events)
+{
+	(void)events;
+	source_hurry(CONTAINER_OF(watch, struct core, rings[RING_SAMPLES].watch)->perf->context, 0);
+}
+
+static void tasks_ready(struct watch *watch, uint32_t events)
+{
+	(void)events;
+	struct source_context *context =
+		CONTAINER_OF(watch, struct core, rings[RING_TASKS].watch)->perf->context;
+	loop_forget(context->loop, watch); // One round will do for a burst.
+	source_hurry(context, clock_now_ns() + TASK_DELAY_NS);
+}
+
+static struct error *watch_rings(struct perf *perf)
+{
+	vector_for_each(core, &perf->cores) {
+		for (struct ring *ring = core->rings; ring < core->rings + RING_ROLES; ring++) {
+			if (ring->control)
+				TRY(loop_watch(perf->context->loop, &ring->watch, EPOLLIN));
+		}
+	}
+	return NULL;
+}
+
+static void close_rings(struct perf *perf)
+{
+	vector_for_each(core, &perf->cores) {
+		for (struct ring *ring = core->rings; ring < core->rings + RING_ROLES; ring++)
+			ring_close(ring, perf->context->loop);
+	}
+}
+
+static int try_rings(struct perf *perf, uint32_t size, uint32_t page_size)
+{
+	uint32_t task_size = MAX(MIN(size, (uint32_t)TASK_RING_SIZE), page_size);
+	int errnum = 0;
+	vector_for_each(core, &perf->cores) {
+		if (!errnum)
+			errnum = ring_open(&core->rings[RING_TASKS], core->cpu, task_size, 1);
+		if (!errnum && perf->plan.period_ns)
+			errnum = ring_open(&core->rings[RING_SAMPLES], core->cpu, size, size / 4);
+	}
+	if (errnum)
+		close_rings(perf);
+	return errnum;
+}
+
+static uint32_t wanted_ring_size(const struct event_plan *plan)
+{
+	uint64_t needed = plan->period_ns ? RING_SPAN_NS / plan->period_ns * USUAL_SAMPLE_SIZE : 0;
+	uint32_t size = MIN_WANTED_RING_SIZE;
+	while (size < needed && size < MAX_WANTED_RING_SIZE)
+		size *= 2;
+	return size;
+}
+
+/** Rings are locked memory, so without privilege they shrink until they fit the user's limit. */
+static struct error *open_rings(struct perf *perf)
+{
+	uint32_t page_size = (uint32_t)sysconf(_SC_PAGESIZE);
+	uint32_t wanted = MAX(wanted_ring_size(&perf->plan), page_size), size = wanted;
+	int errnum;
+	while ((errnum = try_rings(perf, size, page_size)) && size > page_size &&
+	       (errnum == EPERM || errnum == ENOMEM))
+		size /= 2;
+	const char *remedy =
+		"raise 'ulimit -l' or kernel.perf_event_mlock_kb, or run gatord as root";
+	if (errnum)
+		return error_advise(error_from_errno(errnum, "cannot get rings for samples"), "%s",
+				    remedy);
+	if (size < wanted)
+		recorder_add_finding(perf->context->recorder, "small-rings", remedy,
+				     "each core's ring has %" PRIu32 " KiB, not %" PRIu32
+				     ", for lack of lockable memory, so samples are lost sooner",
+				     size / 1024, wanted / 1024);
+	properties_add_u64(perf->context->facts, "ring_bytes", perf->plan.period_ns ? size : 0);
+	return NULL;
+}
+
+static struct error *add_cores(struct perf *perf)
+{
+	AUTO(vector_deinit) cpu_list cpus = { 0 };
+	TRY(board_online_cpus(&cpus));
+	vector_for_each(cpu, &cpus) {
+		struct core core = { .perf = perf, .cpu = *cpu };
+		core.rings[RING_TASKS].watch.ready = tasks_ready;
+		core.rings[RING_SAMPLES].watch.ready = samples_ready;
+		core.rings[RING_TASKS].scratch = core.rings[RING_SAMPLES].scratch = perf->scratch;
+		if (!vector_append(&perf->cores, core))
+			return error_no_memory();
+	}
+	return NULL;
+}
+
+static struct error *perf_open(struct source_context *context, void **source)
+{
+	struct event_plan plan = { 0 };
+	bool available = event_plan_make(context, &plan);
+	properties_add(context->facts, "backend", available ? "perf" : "none");
+	properties_add(context->facts, "kernel_samples", plan.kernel ? "yes" : "no");
+	if (!available)
+		return NULL;
+	struct perf *perf = *source = calloc(1, sizeof(*perf));
+	if (!perf)
+		return error_no_memory();
+	perf->context = context;
+	perf->plan = plan;
+	if (plan.period_ns)
+		perf->stream =
+			recorder_add_stream(context->recorder, "cpu-clock", "ns", plan.period_ns);
+	const char *problem = plan.kernel ? kernel_symbols_problem() : NULL;
+	if (problem)
+		recorder_add_finding(context->recorder, "no-kernel-symbols",
+				     "run gatord as root, with kernel.kptr_restrict below 2",
+				     "the kernel's functions have no names: %s", problem);
+	TRY(add_cores(perf));
+	return open_rings(perf);
+}
+
+static struct error *perf_arm(void *source)
+{
+	TRY(attach_begin(source));
+	return watch_rings(source);
+}
+
+static void finish(struct perf *perf)
+{
+	uint64_t end_ns = clock_now_ns();
+	vector_for_each(core, &perf->cores) {
+		losses_finish(perf, &core->rings[RING_TASKS], LOST_TASK_RECORDS, end_ns);
+		losses_finish(perf, &core->rings[RING_SAMPLES], LOST_SAMPLES, end_ns);
+	}
+	if (perf->late_samples)
+		recorder_add_finding(perf->context->recorder, "late-samples",
+				     "nothing, unless the program unloads code as it runs",
+				     "%" PRIu64
+				     " samples came late, and were resolved against newer "
+				     "mappings than their own",
+				     perf->late_samples);
+}
+
+static struct error *prepare_next_round(struct perf *perf, uint64_t until_ns)
+{
+	if (perf->lost_tasks && until_ns >= perf->next_repair_ns) {
+		perf->lost_tasks = false;
+		perf->next_repair_ns = until_ns + REPAIR_INTERVAL_NS;
+		TRY(tasks_resynchronize(perf->context->tasks, until_ns));
+	}
+	vector_for_each(core, &perf->cores) {
+		if (ring_peek(&core->rings[RING_TASKS]))
+			source_hurry(perf->context, until_ns + TASK_DELAY_NS);
+	}
+	TRY(attach_search(perf, until_ns));
+	return watch_rings(perf);
+}
+
+static struct error *perf_collect(void *source, uint64_t until_ns)
+{
+	struct perf *perf = source;
+	// Code is mapped before it runs. So if we look at the samples first, the mapping that a
+	// sample needs is among the records that we see next, whichever core wrote it.
+	vector_for_each(core, &perf->cores)
+		ring_look(&core->rings[RING_SAMPLES]);
+	vector_for_each(core, &perf->cores)
+		ring_look(&core->rings[RING_TASKS]);
+
+	TRY(task_records_gather(perf, until_ns));
+	vector_for_each(record, &perf->task_records) {
+		samples_drain(perf, record->time_ns);
+		TRY(task_records_apply(perf, record));
+	}
+	samples_drain(perf, until_ns);
+	if (until_ns != UINT64_MAX)
+		return prepare_next_round(perf, until_ns);
+	finish(perf);
+	return NULL;
+}
+
+static void perf_disarm(void *source)
+{
+	attach_end(source);
+}
+
+static void perf_destroy(void *source)
+{
+	struct perf *perf = source;
+	attach_end(perf);
+	close_rings(perf);
+	vector_deinit(&perf->cores);
+	vector_deinit(&perf->events);
+	map_deinit(&perf->attachments);
+	vector_deinit(&perf->exited);
+	vector_deinit(&perf->task_records);
+	buffer_deinit(&perf->task_bytes);
+	free(perf);
+}
+
+const struct source_type perf_source = { perf_open, perf_arm, perf_collect, perf_disarm,
+					 perf_destroy };

@@ -1,0 +1,70 @@
+#include "agent/sources/perf/ring.h"
+
+#include <sys/mman.h>
+
+#include "agent/sources/perf/event.h"
+
+static size_t mapping_size(uint32_t size)
+{
+	return (size_t)sysconf(_SC_PAGESIZE) + size;
+}
+
+int ring_open(struct ring *ring, uint32_t cpu, uint32_t size, uint32_t wake_bytes)
+{
+	struct perf_event_attr owner = event_for_nothing();
+	owner.disabled = true;
+	owner.watermark = true;
+	owner.wakeup_watermark = wake_bytes;
+	AUTO_CLOSE int fd = event_open(&owner, 0, (int)cpu);
+	if (fd < 0)
+		return errno;
+	void *mapping = mmap(NULL, mapping_size(size), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (mapping == MAP_FAILED)
+		return errno;
+	ring->watch.fd = fd_take(&fd);
+	ring->control = mapping;
+	ring->data = (const uint8_t *)mapping + mapping_size(0);
+	ring->size = size;
+	return 0;
+}
+
+void ring_close(struct ring *ring, struct loop *loop)
+{
+	if (!ring->control)
+		return;
+	loop_forget(loop, &ring->watch);
+	munmap(TAKE(ring->control), mapping_size(ring->size));
+	fd_close(&ring->watch.fd);
+}
+
+static uint32_t *low_half(__u64 *position)
+{
+	return (uint32_t *)position + (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+}
+
+void ring_look(struct ring *ring)
+{
+	if (!ring->control)
+		return;
+	// Pairs with the write barrier in the kernel's perf_output_put_handle().
+	uint32_t head = __atomic_load_n(low_half(&ring->control->data_head), __ATOMIC_ACQUIRE);
+	if (head != ring->head)
+		ring->was_full =
+			head - ring->tail > ring->size - MIN(ring->size / 4, RING_MAX_RECORD_SIZE);
+	ring->head = head;
+}
+
+void ring_release(struct ring *ring)
+{
+	// Our reads of the records come before the kernel's check for room, in perf_output_begin().
+	if (ring->control)
+		__atomic_store_n(low_half(&ring->control->data_tail), ring->tail, __ATOMIC_RELEASE);
+}
+
+const struct perf_event_header *ring_copy_straddler(struct ring *ring, uint32_t size)
+{
+	uint32_t offset = ring->tail & (ring->size - 1), first = ring->size - offset;
+	memcpy(ring->scratch, ring->data + offset, first);
+	memcpy((uint8_t *)ring->scratch + first, ring->data, size - first);
+	return (const struct perf_event_header *)ring->scratch;
+}

@@ -1,0 +1,119 @@
+#include "agent/sources/perf/samples.h"
+
+#include "agent/sources/perf/losses.h"
+
+/* As event_for_samples() asks for it. The call chain may be absent. */
+struct kernel_sample {
+	struct perf_event_header header;
+	uint64_t event_id;
+	uint64_t ip;
+	int32_t pid;
+	int32_t tid;
+	uint64_t time_ns;
+	uint64_t chain_length;
+	uint64_t chain[];
+};
+
+/** The chain is PERF_CONTEXT_KERNEL and its frames, then PERF_CONTEXT_USER and its, if any. */
+static struct call_chain read_chain(const struct event_plan *plan,
+				    const struct kernel_sample *sample)
+{
+	struct call_chain chain = { .end = STACK_END_NOT_TAKEN };
+	if (plan->call_chains) {
+		const uint64_t *next = sample->chain, *end = next + sample->chain_length;
+		if (next < end && *next == (uint64_t)PERF_CONTEXT_KERNEL) {
+			chain.kernel = ++next;
+			while (next < end && *next < (uint64_t)PERF_CONTEXT_MAX)
+				next++;
+			chain.kernel_count = (size_t)(next - chain.kernel);
+		}
+		if (next < end && *next == (uint64_t)PERF_CONTEXT_USER) {
+			chain.user = ++next;
+			chain.user_count = (size_t)(end - next);
+		}
+		chain.end = chain.kernel_count + chain.user_count < plan->max_depth
+				    ? STACK_END_FRAME_POINTERS
+				    : STACK_END_TOO_DEEP;
+	}
+	unsigned mode = sample->header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	if (mode == PERF_RECORD_MISC_KERNEL && !chain.kernel_count) {
+		chain.kernel = &sample->ip;
+		chain.kernel_count = 1;
+	} else if (mode == PERF_RECORD_MISC_USER && !chain.user_count) {
+		chain.user = &sample->ip;
+		chain.user_count = 1;
+	}
+	return chain;
+}
+
+/**
+ * A thread that was born while we attached to its creator may carry two sets of events. The later
+ * set is certain to be whole, so only its samples count.
+ */
+static bool is_duplicate(const struct perf *perf, struct thread *thread, uint64_t event_id)
+{
+	if (perf->attachment_count <= 1)
+		return false;
+	uint32_t attachment = (uint32_t)map_get(&perf->attachments, event_id);
+	thread->attachment = MAX(thread->attachment, attachment);
+	return attachment < thread->attachment;
+}
+
+static void take_sample(struct perf *perf, uint32_t cpu, const struct kernel_sample *sample)
+{
+	// A task in its last moments has ids of -1, and one outside our pid namespace has 0.
+	pid_t pid = MAX(sample->pid, 0), tid = pid && sample->tid > 0 ? sample->tid : pid;
+	struct thread *thread = tasks_thread_at(perf->context->tasks, pid, tid, sample->time_ns);
+	if (!thread)
+		return;
+	if (UNLIKELY(!thread->process->followed)) {
+		if (perf->plan.whole_board)
+			return;
+		tasks_follow(perf->context->tasks, thread->process); // It inherited our events.
+	}
+	if (is_duplicate(perf, thread, sample->event_id))
+		return;
+	perf->late_samples += sample->time_ns < thread->process->mapped_ns;
+	recorder_add_sample(perf->context->recorder,
+			    &(struct sample){ .time_ns = sample->time_ns,
+					      .stream = perf->stream,
+					      .cpu = cpu,
+					      .thread = thread,
+					      .chain = read_chain(&perf->plan, sample) });
+}
+
+static void take_notice(struct perf *perf, struct ring *ring,
+			const struct perf_event_header *record)
+{
+	uint64_t time_ns = record_trailer(record)->time_ns;
+	if (record->type == PERF_RECORD_LOST)
+		losses_add_record(perf, ring, LOST_SAMPLES, record);
+	else if (record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE)
+		recorder_add_loss(
+			perf->context->recorder,
+			(struct loss_record){ time_ns, time_ns, LOST_SAMPLES, LOSS_THROTTLED, 0 });
+}
+
+static void drain_core(struct perf *perf, struct core *core, uint64_t before_ns)
+{
+	struct ring *ring = &core->rings[RING_SAMPLES];
+	for (const struct perf_event_header *record; (record = ring_peek(ring));) {
+		const struct kernel_sample *sample = (const void *)record;
+		bool is_sample = record->type == PERF_RECORD_SAMPLE;
+		uint64_t time_ns = is_sample ? sample->time_ns : record_trailer(record)->time_ns;
+		if (time_ns >= before_ns)
+			break;
+		if (is_sample)
+			take_sample(perf, core->cpu, sample);
+		else
+			take_notice(perf, ring, record);
+		ring_skip(ring, record, time_ns);
+	}
+	ring_release(ring);
+}
+
+void samples_drain(struct perf *perf, uint64_t before_ns)
+{
+	vector_for_each(core, &perf->cores)
+		drain_core(perf, core, before_ns);
+}

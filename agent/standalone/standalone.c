@@ -1,0 +1,145 @@
+#include "agent/standalone/standalone.h"
+
+#include <inttypes.h>
+#include <signal.h>
+
+#include "agent/capture/capture.h"
+#include "agent/standalone/sampled_code.h"
+#include "agent/system/signals.h"
+#include "protocol/format/capture_file.h"
+
+struct standalone {
+	struct loop loop;
+	struct signals signals;
+	struct sink sink;
+	struct capture_file file;
+	struct sampled_code code;
+	struct capture *capture;
+	size_t findings_shown;
+};
+
+static void standalone_deinit(struct standalone *standalone)
+{
+	capture_destroy(standalone->capture);
+	sampled_code_deinit(&standalone->code);
+	capture_file_deinit(&standalone->file);
+	signals_deinit(&standalone->signals);
+	loop_deinit(&standalone->loop);
+}
+
+static struct error *write_frame(struct sink *sink, struct bytes frame)
+{
+	return capture_file_append(&CONTAINER_OF(sink, struct standalone, sink)->file, frame);
+}
+
+static void note_location(struct sink *sink, uint64_t image, uint64_t address)
+{
+	sampled_code_add(&CONTAINER_OF(sink, struct standalone, sink)->code, image, address);
+}
+
+static void signal_received(struct signals *signals, int number)
+{
+	(void)number;
+	capture_stop(CONTAINER_OF(signals, struct standalone, signals)->capture);
+}
+
+static void show_findings(struct standalone *standalone)
+{
+	const struct notices *notices = recorder_notices(capture_recorder(standalone->capture));
+	while (standalone->findings_shown < notices->findings.count) {
+		const struct finding *finding =
+			&notices->findings.items[standalone->findings_shown++];
+		console_say("warning: %s; %s", finding->message, finding->remedy);
+	}
+}
+
+/** The file shows where the kernel lies, so it is for one user: the one at the keyboard. */
+static void hand_over_file(const struct capture_file *file)
+{
+	uid_t uid;
+	gid_t gid;
+	if (file->created && user_behind_sudo(&uid, &gid) && fchown(file->fd, uid, gid) < 0)
+		console_say("warning: only root can read %s: %s", file->path, strerror(errno));
+}
+
+static struct error *record(struct standalone *standalone)
+{
+	struct capture *capture = standalone->capture;
+	struct error *error = NULL;
+	while (!error && !capture_is_over(capture)) {
+		error = loop_wait(&standalone->loop, capture_deadline_ns(capture));
+		error_keep_first(&error, capture_step(capture));
+		show_findings(standalone);
+	}
+	error_keep_first(&error, capture_finish(capture, error));
+	show_findings(standalone);
+	return error;
+}
+
+/** With these the capture opens anywhere, without the board. */
+static struct error *append_symbols(struct standalone *standalone)
+{
+	struct images *images = capture_images(standalone->capture);
+	AUTO(buffer_deinit) struct buffer frame = { 0 };
+	const struct image *image;
+	for (uint64_t id = 1; (image = images_by_id(images, id)); id++) {
+		uint64_t kind = image->record.kind;
+		if ((kind != IMAGE_ELF && kind != IMAGE_KERNEL) || image->record.problem.size)
+			continue;
+		frame.size = 0;
+		AUTO_DESTROY(error)
+		struct error *error = sampled_code_pack(&standalone->code, image, &frame);
+		if (error)
+			console_say("warning: the capture has no names for %s: %s", image->path,
+				    error->message);
+		else
+			TRY(capture_file_append(&standalone->file, buffer_bytes(&frame)));
+	}
+	return NULL;
+}
+
+static void show_totals(const struct standalone *standalone)
+{
+	struct recorder_totals totals = recorder_totals(capture_recorder(standalone->capture));
+	if (totals.lost_samples || totals.lost_annotations)
+		console_say("warning: %" PRIu64 " samples and %" PRIu64 " annotations were lost; "
+			    "gharial report --view health says why",
+			    totals.lost_samples, totals.lost_annotations);
+	console_say("wrote %" PRIu64 " samples and %" PRIu64 " annotations to %s", totals.samples,
+		    totals.annotations, standalone->file.path);
+}
+
+struct error *standalone_record(const struct settings *settings, const char *path, bool force,
+				enum exit_status *status)
+{
+	AUTO(standalone_deinit)
+	struct standalone standalone = {
+		.loop = { .epoll_fd = -1 },
+		.sink = { .write = write_frame, .note_location = note_location },
+	};
+	TRY(capture_file_init(&standalone.file, path, force));
+	standalone.file.mode = 0600;
+	TRY(loop_init(&standalone.loop));
+	// Under nohup, a blocked SIGHUP would be queued for us although it is ignored.
+	int hang_up = signal(SIGHUP, SIG_IGN) == SIG_IGN ? 0 : SIGHUP;
+	signal(SIGHUP, hang_up ? SIG_DFL : SIG_IGN);
+	TRY(signals_init(&standalone.signals, &standalone.loop,
+			 (const int[]){ SIGINT, SIGTERM, hang_up, 0 }, signal_received));
+	TRY(capture_start(&(struct capture_setup){ .settings = settings,
+						   .loop = &standalone.loop,
+						   .sink = &standalone.sink },
+			  &standalone.capture));
+	hand_over_file(&standalone.file);
+	show_findings(&standalone);
+	fputs("Recording\n", stderr);
+
+	struct error *error = record(&standalone);
+	error_keep_first(&error, append_symbols(&standalone));
+	error_keep_first(&error, capture_file_close(&standalone.file));
+	if (error)
+		return error_wrap(error, "the capture is cut short");
+	show_totals(&standalone);
+	if (capture_command_failed(standalone.capture))
+		*status = EXIT_STATUS_COMMAND_FAILED;
+	return NULL;
+}

@@ -1,0 +1,9 @@
+/* gatord without a host: one capture, straight to a file. */
+#pragma once
+
+#include "protocol/base/console.h"
+#include "protocol/settings/settings.h"
+
+/** Records until the capture ends or a signal ends it. Sets @p status if the command failed. */
+struct error *standalone_record(const struct settings *settings, const char *path, bool force,
+				enum exit_status *status);
