@@ -47,6 +47,8 @@ struct error *board_key_load(const char *path, struct board_key *out)
 		return key_take_from_environment(&out->key);
 	TRY(choose_path(path, &out->path));
 	struct error *error = key_read_file(out->path, &out->key);
+	if (error && error->code == ERROR_MALFORMED)
+		return error_advise(error, "mend it, or delete it to get a new key");
 	if (!error || error->code != ERROR_NOT_FOUND)
 		return error;
 	error_destroy(error);

@@ -22,13 +22,15 @@
 #define ACCEPT_PAUSE_NS (200 * NS_PER_MS)
 /** How long a stopping daemon lets its captures end and their hosts fetch files. */
 #define SHUTDOWN_NS (15 * NS_PER_S)
+/** After a second signal. That may be the first one's echo, so a clean end must still fit. */
+#define HURRIED_SHUTDOWN_NS (3 * NS_PER_S)
 
 struct daemon {
 	struct board_key key;
 	struct properties hello;
 	struct loop loop;
 	struct signals signals;
-	unsigned stop_count; // of SIGINT and SIGTERM
+	uint64_t exit_ns; // 0 until it is told to stop
 	struct watch listener;
 	uint64_t paused_until_ns; // for accepting
 	struct lobby *lobby;
@@ -68,17 +70,13 @@ static void listener_ready(struct watch *watch, uint32_t events)
 		union tcp_address peer = { 0 };
 		socklen_t size = sizeof(peer);
 		int fd = accept4(watch->fd, &peer.any, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
-		if (fd >= 0) {
-			daemon_admit(daemon, fd, &peer);
-			continue;
+		if (fd < 0) {
+			if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS ||
+			    errno == ENOMEM)
+				daemon->paused_until_ns = clock_now_ns() + ACCEPT_PAUSE_NS;
+			return;
 		}
-		// accept() reports a shortage even if nobody waits, which only the first turn rules
-		// out.
-		bool shortage =
-			errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM;
-		if (shortage && i == 0 && !lobby_make_room(daemon->lobby))
-			daemon->paused_until_ns = clock_now_ns() + ACCEPT_PAUSE_NS;
-		return;
+		daemon_admit(daemon, fd, &peer);
 	}
 }
 
@@ -87,8 +85,10 @@ static void signal_received(struct signals *signals, int number)
 	struct daemon *daemon = CONTAINER_OF(signals, struct daemon, signals);
 	if (number == SIGCHLD)
 		workers_reap(&daemon->workers);
+	else if (!daemon->exit_ns)
+		daemon->exit_ns = clock_now_ns() + SHUTDOWN_NS;
 	else
-		daemon->stop_count++;
+		daemon->exit_ns = MIN(daemon->exit_ns, clock_now_ns() + HURRIED_SHUTDOWN_NS);
 }
 
 static void warn_about_key(const struct board_key *key, const struct user *run_as)
@@ -158,16 +158,15 @@ static struct error *daemon_shut_down(struct daemon *daemon)
 	fd_close(&daemon->listener.fd);
 	lobby_destroy(TAKE(daemon->lobby));
 	workers_signal(&daemon->workers, SIGTERM);
-	uint64_t deadline_ns = clock_now_ns() + SHUTDOWN_NS;
-	while (daemon->workers.count && daemon->stop_count < 2 && clock_now_ns() < deadline_ns)
-		TRY(loop_wait(&daemon->loop, deadline_ns));
+	while (daemon->workers.count && clock_now_ns() < daemon->exit_ns)
+		TRY(loop_wait(&daemon->loop, daemon->exit_ns));
 	return NULL;
 }
 
 /** Returns in the daemon once it has stopped, and in each worker with @p session filled in. */
 static struct error *daemon_serve(struct daemon *daemon, struct session_setup *session)
 {
-	while (!daemon->stop_count) {
+	while (!daemon->exit_ns) {
 		if (workers_hold_board(&daemon->workers) ||
 		    !lobby_take_request(daemon->lobby, session->request)) {
 			TRY(daemon_wait(daemon));
@@ -224,7 +223,6 @@ struct error *daemon_serve_private(int fd)
 	if (getsockopt(fd, SOL_SOCKET, SO_DOMAIN, &domain, &size) < 0 || domain != AF_UNIX)
 		return error_create(ERROR_USAGE, "descriptor %d is not a local socket", fd);
 	fcntl(fd, F_SETFD, FD_CLOEXEC);
-	signal(SIGCHLD, SIG_DFL);
 
 	AUTO(request_deinit) struct request request = { 0 };
 	TRY(await_private_request(fd, &request));

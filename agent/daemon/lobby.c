@@ -1,14 +1,12 @@
 #include "agent/daemon/lobby.h"
 
+#include <sys/resource.h>
+
 #include "protocol/base/clock.h"
 #include "protocol/link/hello.h"
 #include "protocol/settings/settings.h"
 
-enum {
-	SEAT_COUNT = 256,
-	// Beyond this many seats, an address that wants another gives up one of its own.
-	FAIR_SHARE = SEAT_COUNT / 4,
-};
+#define MAX_SEATS 256
 
 enum stage {
 	STAGE_HANDSHAKE,
@@ -38,8 +36,9 @@ struct visitor {
 struct lobby {
 	struct loop *loop;
 	const struct properties *hello;
-	struct visitor *seats[SEAT_COUNT]; // oldest first
+	struct visitor *seats[MAX_SEATS]; // oldest first
 	size_t count;
+	size_t capacity;
 };
 
 struct error *lobby_create(struct loop *loop, const struct properties *hello, struct lobby **out)
@@ -49,6 +48,10 @@ struct error *lobby_create(struct loop *loop, const struct properties *hello, st
 		return error_no_memory();
 	lobby->loop = loop;
 	lobby->hello = hello;
+	// Strangers must not get the descriptors that it takes to start a capture.
+	struct rlimit descriptors = { .rlim_cur = RLIM_INFINITY };
+	getrlimit(RLIMIT_NOFILE, &descriptors);
+	lobby->capacity = (size_t)MIN(MAX_SEATS, descriptors.rlim_cur / 2 + 1);
 	*out = lobby;
 	return NULL;
 }
@@ -133,7 +136,7 @@ static void visitor_ready(struct watch *watch, uint32_t events)
 	visitor_await(visitor);
 }
 
-/** The oldest stranger: from @p address if that has more than its share, else from anywhere. */
+/** The oldest stranger: from @p address if that has a quarter of the seats, else from anywhere. */
 static struct visitor *least_welcome(const struct lobby *lobby, const char *address)
 {
 	struct visitor *oldest = NULL, *oldest_of_address = NULL;
@@ -147,22 +150,14 @@ static struct visitor *least_welcome(const struct lobby *lobby, const char *addr
 		if (!strcmp(visitor->request.address.text, address) && !count_of_address++)
 			oldest_of_address = visitor;
 	}
-	if (count_of_address >= FAIR_SHARE)
+	if (count_of_address >= MAX(lobby->capacity / 4, 1))
 		return oldest_of_address;
 	return oldest ? oldest : lobby->seats[0];
 }
 
-bool lobby_make_room(struct lobby *lobby)
-{
-	if (lobby_is_empty(lobby))
-		return false;
-	visitor_destroy(least_welcome(lobby, ""));
-	return true;
-}
-
 void lobby_admit(struct lobby *lobby, struct link *link, struct tcp_address_text address)
 {
-	if (lobby->count == SEAT_COUNT)
+	if (lobby->count == lobby->capacity)
 		visitor_destroy(least_welcome(lobby, address.text));
 	struct visitor *visitor = malloc(sizeof(*visitor));
 	if (!visitor) {

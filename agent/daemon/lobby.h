@@ -20,9 +20,6 @@ DEFINE_AUTO_DESTROY(lobby)
 /** Takes over a new connection from @p address. */
 void lobby_admit(struct lobby *lobby, struct link *link, struct tcp_address_text address);
 
-/** Drops the connection that is least worth keeping. False if there is none. */
-bool lobby_make_room(struct lobby *lobby);
-
 bool lobby_is_empty(const struct lobby *lobby);
 
 /** Moves the oldest request to @p out, which must be all zeros. False if there is none. */
