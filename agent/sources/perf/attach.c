@@ -7,13 +7,15 @@
 
 #define SEARCH_INTERVAL_NS (100 * NS_PER_MS)
 /* Threads born during a pass need another, unless they inherited the events. */
-#define MAX_PASSES 8
+#define MAX_PASSES 16
+#define MAX_SEARCHES 3
 
 static int add_event(struct perf *perf, struct perf_event_attr attributes, pid_t tid,
 		     struct core *core, enum ring_role role)
 {
-	// A command is still a copy of the daemon until its exec, and is of no interest until then.
-	attributes.disabled = attributes.enable_on_exec = tid == perf->context->command_pid;
+	// A command that is held back is still a copy of the daemon, whose samples nobody wants.
+	attributes.disabled = attributes.enable_on_exec =
+		role == RING_SAMPLES && !perf->armed && tid == perf->context->command_pid;
 	AUTO_CLOSE int fd = event_open(&attributes, tid, (int)core->cpu);
 	struct open_event event = { .fd = fd, .ring = &core->rings[role] };
 	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, event.ring->watch.fd) < 0 ||
@@ -59,7 +61,7 @@ static struct error *explain_refusal(struct perf *perf, const struct process *pr
 	bool forbidden = errnum == EACCES || errnum == EPERM;
 	const char *cause = forbidden ? "it has another user or more privileges" : strerror(errnum);
 	const char *remedy = forbidden ? "run gatord as root" : "record with --system-wide";
-	if (forbidden && !perf->next_search_ns && was_asked_for(context, process->pid))
+	if (forbidden && !perf->armed && was_asked_for(context, process->pid))
 		return error_create(ERROR_FAILED, "cannot sample process %d (%s): %s; %s",
 				    process->pid, process->task.name, cause, remedy);
 	if (!forbidden || !settings_sees_everything(context->settings))
@@ -74,13 +76,13 @@ static int compare_pids(const void *a, const void *b)
 	return COMPARE(*(const pid_t *)a, *(const pid_t *)b);
 }
 
-/** Attaches to the followed threads that are new, and lists their processes. */
-static struct error *attach_pass(struct perf *perf, pid_list *attached)
+/** Attaches to the followed threads that are new, and lists the processes that had any. */
+static struct error *attach_pass(struct perf *perf, pid_list *changed)
 {
 	AUTO(vector_deinit) thread_list threads = { 0 };
 	if (!tasks_list_living(perf->context->tasks, &threads))
 		return error_no_memory();
-	attached->count = 0;
+	changed->count = 0;
 	vector_for_each(item, &threads) {
 		struct thread *thread = *item;
 		if (!thread->process->followed || thread->watched || thread->attachment ||
@@ -91,28 +93,39 @@ static struct error *attach_pass(struct perf *perf, pid_list *attached)
 		thread->watched = !errnum;
 		if (errnum && errnum != ESRCH)
 			TRY(explain_refusal(perf, thread->process, errnum));
-		if (!errnum && !vector_append(attached, thread->process->pid))
+		if ((!errnum || errnum == ESRCH) && !vector_append(changed, thread->process->pid))
 			return error_no_memory();
 	}
-	vector_sort(attached, compare_pids);
+	vector_sort(changed, compare_pids);
 	return NULL;
 }
 
-static struct error *attach_followed(struct perf *perf, bool look_for_more)
+/** Attaches to the known processes' threads, until no more appear. */
+static struct error *attach_threads(struct perf *perf)
 {
-	struct tasks *tasks = perf->context->tasks;
-	AUTO(vector_deinit) pid_list attached = { 0 };
+	AUTO(vector_deinit) pid_list changed = { 0 };
 	for (int pass = 0; pass < MAX_PASSES; pass++) {
-		if (look_for_more)
-			TRY(tasks_scan_all(tasks));
-		TRY(attach_pass(perf, &attached));
-		if (!attached.count)
+		TRY(attach_pass(perf, &changed));
+		if (!changed.count)
 			break;
-		// What they mapped before their events were enabled is only to be had from /proc.
-		for (size_t i = 0; i < attached.count; i++) {
-			if (i == 0 || attached.items[i] != attached.items[i - 1])
-				tasks_scan(tasks, attached.items[i]);
+		// This also finds what they mapped before their events were enabled.
+		for (size_t i = 0; i < changed.count; i++) {
+			if (i == 0 || changed.items[i] != changed.items[i - 1])
+				tasks_scan(perf->context->tasks, changed.items[i]);
 		}
+	}
+	return NULL;
+}
+
+/** The same for processes. */
+static struct error *attach_processes(struct perf *perf)
+{
+	for (int search = 0; search < MAX_SEARCHES; search++) {
+		size_t count = perf->events.count;
+		TRY(tasks_scan_all(perf->context->tasks));
+		TRY(attach_threads(perf));
+		if (perf->events.count == count)
+			break;
 	}
 	return NULL;
 }
@@ -122,8 +135,10 @@ struct error *attach_begin(struct perf *perf)
 	struct source_context *context = perf->context;
 	const struct settings *settings = context->settings;
 	if (!perf->plan.whole_board)
-		return attach_followed(perf, settings->pids.count || settings->process ||
-						     settings_sees_everything(settings));
+		return settings->pids.count || settings->process ||
+				       settings_sees_everything(settings)
+			       ? attach_processes(perf)
+			       : attach_threads(perf);
 	int errnum = attach(perf, -1);
 	if (errnum)
 		return error_from_errno(errnum, "cannot start sampling");
@@ -178,7 +193,7 @@ struct error *attach_search(struct perf *perf, uint64_t now_ns)
 	if (!find_detached(perf) && !settings->process && !settings_sees_everything(settings))
 		return NULL;
 	size_t count = perf->events.count;
-	TRY(attach_followed(perf, true));
+	TRY(attach_processes(perf));
 	if (perf->events.count > count)
 		close_finished_events(perf);
 	return NULL;

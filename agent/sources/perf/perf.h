@@ -35,6 +35,7 @@ struct perf {
 	struct event_plan plan;
 	uint64_t stream;
 	VECTOR(struct core) cores;
+	bool armed;
 
 	// attach.c
 	VECTOR(struct open_event) events;

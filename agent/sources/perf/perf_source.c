@@ -144,8 +144,10 @@ static struct error *perf_open(struct source_context *context, void **source)
 
 static struct error *perf_arm(void *source)
 {
-	TRY(attach_begin(source));
-	return watch_rings(source);
+	struct perf *perf = source;
+	TRY(attach_begin(perf));
+	perf->armed = true;
+	return watch_rings(perf);
 }
 
 static void finish(struct perf *perf)

@@ -35,6 +35,8 @@ static int compare_records(const void *left, const void *right)
 
 static struct error *gather_ring(struct perf *perf, struct ring *ring, uint64_t before_ns)
 {
+	// The kernel tells of a loss only with its next record, which may be long in coming.
+	perf->lost_tasks |= ring->was_full && ring_peek(ring);
 	for (const struct perf_event_header *record; (record = ring_peek(ring));) {
 		struct task_record gathered = { record_trailer(record)->time_ns,
 						perf->task_bytes.size };
