@@ -53,11 +53,12 @@ static struct error *enter_function(struct resolver *resolver, struct function_k
 {
 	if (!vector_reserve(&resolver->functions, resolver->functions.count + 1))
 		return error_no_memory();
-	*out = intern_add(&resolver->keys, bytes_make(&key, sizeof(key)));
-	if (*out == INTERN_NONE)
+	uint32_t number = intern_add(&resolver->keys, bytes_make(&key, sizeof(key)));
+	if (number == INTERN_NONE)
 		return error_no_memory();
-	if (*out == resolver->functions.count)
+	if (number == resolver->functions.count)
 		resolver->functions.items[resolver->functions.count++] = function;
+	*out = number;
 	return NULL;
 }
 
@@ -156,10 +157,8 @@ struct error *resolver_find(struct resolver *resolver, uint32_t location, uint32
 	    !vector_resize(&resolver->locations, store->locations.count))
 		return error_no_memory();
 	struct known_location *known = &resolver->locations.items[location];
-	if (!known->function) {
-		TRY(look_up(resolver, store->locations.items[location], function));
-		known->function = *function;
-	}
+	if (!known->function)
+		TRY(look_up(resolver, store->locations.items[location], &known->function));
 	*function = known->function;
 	return NULL;
 }
@@ -175,20 +174,18 @@ struct error *resolver_find_source(struct resolver *resolver, uint32_t location,
 
 /** Copies of an inlined function have no one address, so its name and file tell it apart. */
 static struct error *enter_source_function(struct resolver *resolver, uint32_t image,
-					   const struct source_frame *frame, uint64_t address,
-					   uint32_t *out)
+					   const struct source_frame *frame, uint32_t *out)
 {
-	struct function function = { frame->function,
-				     image_label(store_image(resolver->store, image)), address,
-				     true };
+	struct function function = { .name = frame->function,
+				     .image = image_label(store_image(resolver->store, image)),
+				     .resolved = true };
 	struct function_key key = { .image = image };
 	TRY(number_name(resolver, frame->function, &key.name));
 	TRY(number_name(resolver, frame->file, &key.file));
 	return enter_function(resolver, key, function, out);
 }
 
-/** Turns an outer function into the one that its inlined copies count as, if its source is known.
- */
+/** Makes an outer function one with its inlined copies, unless an overload of it already is. */
 static struct error *join_inlined_copies(struct resolver *resolver, uint32_t image,
 					 uint32_t *function)
 {
@@ -200,8 +197,14 @@ static struct error *join_inlined_copies(struct resolver *resolver, uint32_t ima
 				   outer.address, &entry));
 	struct source_frame frame = { .function = outer.name,
 				      .file = entry.items[entry.count - 1].file };
-	return frame.file ? enter_source_function(resolver, image, &frame, outer.address, function)
-			  : NULL;
+	uint32_t number = 0;
+	TRY(enter_source_function(resolver, image, &frame, &number));
+	struct function *copies = &resolver->functions.items[number];
+	if (!copies->address)
+		copies->address = outer.address;
+	if (copies->address == outer.address)
+		*function = number;
+	return NULL;
 }
 
 static struct error *look_up_chain(struct resolver *resolver, uint32_t location, uint32_t function)
@@ -218,7 +221,7 @@ static struct error *look_up_chain(struct resolver *resolver, uint32_t location,
 	for (size_t i = frames.count - 1; i--;) {
 		if (!frames.items[i].function)
 			continue;
-		TRY(enter_source_function(resolver, image, &frames.items[i], 0, &function));
+		TRY(enter_source_function(resolver, image, &frames.items[i], &function));
 		resolver->chains.items[resolver->chains.count++] = function;
 	}
 	resolver->locations.items[location].chain_start = (uint32_t)start;
@@ -230,7 +233,7 @@ static struct error *look_up_chain(struct resolver *resolver, uint32_t location,
 struct error *resolver_find_chain(struct resolver *resolver, uint32_t location, bool with_inlined,
 				  struct function_chain *out)
 {
-	uint32_t outer;
+	uint32_t outer = 0;
 	TRY(resolver_find(resolver, location, &outer));
 	const struct known_location *known = &resolver->locations.items[location];
 	if (!with_inlined) {

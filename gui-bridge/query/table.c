@@ -91,25 +91,24 @@ static int compare_downwards(const void *left, const void *right)
 
 void table_sort(struct table *table, const struct table_column *column)
 {
-	AUTO(vector_deinit) VECTOR(struct sort_key) keys = { 0 };
-	AUTO(table_deinit) struct table sorted;
-	table_init(&sorted, table->columns);
-	if (!vector_resize(&keys, table_row_count(table)) ||
-	    !vector_reserve(&sorted.cells, table->cells.count)) {
+	size_t rows = table_row_count(table), width = table->column_count;
+	if (rows < 2)
+		return;
+	AUTO_FREE struct sort_key *keys = calloc(rows, sizeof(*keys));
+	AUTO_FREE struct cell *unsorted = calloc(table->cells.count, sizeof(*unsorted));
+	if (!keys || !unsorted) {
 		table->failed = true;
 		return;
 	}
-	for (size_t row = 0; row < keys.count; row++)
-		keys.items[row] =
+	memcpy(unsorted, table->cells.items, table->cells.count * sizeof(*unsorted));
+	for (size_t row = 0; row < rows; row++)
+		keys[row] =
 			(struct sort_key){ table_row(table, row)[column - table->columns], row };
 	bool is_amount = column->type == TABLE_AMOUNT || column->type == TABLE_SAMPLES;
-	vector_sort(&keys, is_amount ? compare_downwards : compare_upwards);
-	vector_for_each(key, &keys)
-		table_add_row(&sorted, table_row(table, key->row));
-
-	vector_deinit(&table->cells);
-	table->cells = sorted.cells;
-	sorted.cells.items = NULL;
+	qsort(keys, rows, sizeof(*keys), is_amount ? compare_downwards : compare_upwards);
+	for (size_t row = 0; row < rows; row++)
+		memcpy(&table->cells.items[row * width], &unsorted[keys[row].row * width],
+		       width * sizeof(*unsorted));
 }
 
 void table_cut(struct table *table, size_t count)

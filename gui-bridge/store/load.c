@@ -78,8 +78,10 @@ static void scanner_skip(struct scanner *scanner, size_t bad_frame_size)
 		return;
 	}
 	struct bytes rest = scanner_rest(scanner);
-	const uint8_t *next = memchr(rest.data + 1, FRAME_SYNC[0], rest.size - 1);
-	scanner_advance(scanner, next ? (size_t)(next - rest.data) : rest.size);
+	size_t size = 1;
+	while (size < rest.size && rest.data[size] != (uint8_t)FRAME_SYNC[0])
+		size++;
+	scanner_advance(scanner, size);
 }
 
 /** Finds the next whole frame. At the end of the file, `whole` is left empty. */

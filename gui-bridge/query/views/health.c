@@ -23,10 +23,10 @@ static const struct table_column columns[] = {
 	{ 0 },
 };
 
-/** With a part that nobody could count, the findings have what is known of the rest. */
+/** Where only a part was counted, a finding says that there is more. */
 static struct cell loss_cell(struct store_loss loss)
 {
-	return loss.uncounted ? cell_none() : cell_number(loss.count);
+	return loss.uncounted && !loss.count ? cell_none() : cell_number(loss.count);
 }
 
 static void add_stack_findings(struct findings *findings, struct stack_coverage stacks,
