@@ -269,6 +269,44 @@ static void every_view_copes_with_a_capture_of_nothing(void **state)
 	}
 }
 
+/** Checksums stop accidents, but not a writer who means harm. */
+static void no_forged_byte_crashes_a_view(void **state)
+{
+	AUTO(draft_deinit) struct draft honest = { 0 };
+	draft_epoch(&honest);
+	draft_samples(&honest, "mab", 2);
+	draft_marker(&honest, TEXT("frame"));
+	draft_add(&honest, BLOCK_LOSSES, loss, 0, 0, LOST_SAMPLES, LOSS_RING_FULL, 1);
+	draft_flush(&honest);
+	const struct buffer *payload = &honest.batch.payload;
+
+	size_t opened = 0;
+	for (size_t i = 0; i < payload->size; i++) {
+		for (unsigned bit = 1; bit <= 0x80; bit <<= 1) {
+			AUTO(answer_deinit) struct answer answer = { 0 };
+			properties_add_u64(&answer.draft.extra, "format", CAPTURE_FORMAT_VERSION);
+			draft_put_totals(&answer.draft, FRAME_EPOCH);
+			payload->data[i] ^= (uint8_t)bit;
+			draft_frame(&answer.draft, FRAME_DATA, 0, buffer_bytes(payload));
+			payload->data[i] ^= (uint8_t)bit;
+
+			AUTO_DESTROY(store) struct store *store = NULL;
+			AUTO_DESTROY(error)
+			struct error *error =
+				open_bytes(buffer_bytes(&answer.draft.file), STORE_SUMMARY, &store);
+			if (error) {
+				assert_int_equal(error->code, ERROR_UNSUPPORTED);
+				continue;
+			}
+			opened++;
+			answer_folded(&answer);
+			for (const struct view *const *view = views; *view; view++)
+				answer_view(&answer, (*view)->name, print_text);
+		}
+	}
+	assert_true(opened > payload->size);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -283,6 +321,7 @@ int main(void)
 		cmocka_unit_test(tasks_and_cores_bound_a_query),
 		cmocka_unit_test(health_shows_what_was_not_counted_as_such),
 		cmocka_unit_test(every_view_copes_with_a_capture_of_nothing),
+		cmocka_unit_test(no_forged_byte_crashes_a_view),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
