@@ -116,8 +116,8 @@ void link_send_properties(struct link *link, enum frame_type type,
 	link_fail(link, properties_encode(properties, &link->payload));
 	if (!link_takes_frames(link))
 		return;
-	frame_put(&link->output,
-		  &(struct frame){ .type = type, .payload = buffer_bytes(&link->payload) });
+	frame_put(&link->output, &(struct frame){ .type = (uint16_t)type,
+						  .payload = buffer_bytes(&link->payload) });
 	link_fail(link, buffer_check(&link->output));
 }
 
@@ -130,7 +130,7 @@ void link_send_numbered(struct link *link, enum frame_type type, uint64_t number
 	link_fail(link, buffer_check(&link->payload));
 	if (!link_takes_frames(link))
 		return;
-	struct frame frame = { .type = type, .payload = buffer_bytes(&link->payload) };
+	struct frame frame = { .type = (uint16_t)type, .payload = buffer_bytes(&link->payload) };
 	// Compression pays on a network only. There, it would let the size of one part of a
 	// command's output tell about another, so only files get it.
 	if (link->tls && frame_channel(&frame) == CHANNEL_FILES)
