@@ -6,7 +6,7 @@
 
 #include "gui-bridge/store/ingest.h"
 
-#define READ_SIZE MIB
+#define READ_SIZE (64 * KIB)
 /* A file is given up on if this much of it has no frame. */
 #define SEARCH_LIMIT (2 * FRAME_MAX_PAYLOAD)
 

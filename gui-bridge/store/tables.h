@@ -152,10 +152,16 @@ static inline uint64_t store_elapsed_ns(const struct store *store, uint64_t time
 	return time_ns - MIN(time_ns, store->totals.start_ns);
 }
 
+/** The earliest known name also holds before its time. */
 static inline const char *name_history_at(const name_history *names, uint64_t time_ns)
 {
-	size_t i = names->count - 1;
-	while (i && names->items[i].since_ns > time_ns)
-		i--;
-	return names->items[i].text;
+	size_t low = 0, high = names->count;
+	while (high - low > 1) {
+		size_t middle = low + (high - low) / 2;
+		if (names->items[middle].since_ns > time_ns)
+			high = middle;
+		else
+			low = middle;
+	}
+	return names->items[low].text;
 }
