@@ -69,11 +69,11 @@ struct gharial_offer {
 	uint32_t magic;
 	uint16_t version;
 	uint16_t kind;
-	uint64_t token;	      // from the variable, if that names this capture; else 0
-	uint32_t own_pid;     // as the process sees it, in its own pid namespace
-	uint32_t data_offset; // where the records begin in the memfd
-	uint32_t data_size;   // a power of two
-	uint32_t reserved;
+	uint64_t token;		 // from the variable, if that names this capture; else 0
+	uint32_t own_pid;	 // as the process sees it, in its own pid namespace
+	uint32_t data_offset;	 // where the records begin in the memfd
+	uint32_t data_size;	 // a power of two
+	uint32_t own_parent_pid; // for a capture that did not see the process born
 };
 
 #define GHARIAL_RING_MIN_SIZE (UINT32_C(1) << 12)

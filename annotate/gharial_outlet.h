@@ -72,6 +72,7 @@ static inline bool outlet_send_offer(const struct outlet *outlet, int socket_fd,
 	offer.kind = GHARIAL_OFFER_RING;
 	offer.token = outlet->token;
 	offer.own_pid = (uint32_t)getpid();
+	offer.own_parent_pid = (uint32_t)getppid();
 	offer.data_offset = RING_DATA_OFFSET;
 	offer.data_size = outlet->ring.size;
 

@@ -97,7 +97,7 @@ static OUT_OF_LINE struct writer *join_captures(void)
 	// capture which begins during it is not missed.
 	uint32_t count =
 		__atomic_load_n(__atomic_load_n(&bell, __ATOMIC_ACQUIRE), __ATOMIC_ACQUIRE);
-	if (!count)
+	if (!count || !pool)
 		return NULL;
 
 	struct manners manners;

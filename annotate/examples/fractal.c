@@ -12,7 +12,11 @@
 #include "streamline_annotate.h"
 
 /* The stages are kept as functions of their own, so that a profile can tell them apart. */
+#if __has_attribute(noipa)
+#define STAGE __attribute__((noipa))
+#else
 #define STAGE __attribute__((noinline))
+#endif
 
 enum {
 	WIDTH = 432,

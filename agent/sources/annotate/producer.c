@@ -1,6 +1,7 @@
 #include "agent/sources/annotate/producer.h"
 
 #include "agent/sources/annotate/thread_ids.h"
+#include "agent/system/proc.h"
 #include "protocol/base/clock.h"
 
 /** Cores may disagree a little about the time. A record further ahead than this is malformed. */
@@ -27,6 +28,7 @@ bool producer_init(struct producer *producer, const struct delivery *delivery, b
 {
 	*producer = (struct producer){ .pid = delivery->pid,
 				       .own_pid = delivery->offer.own_pid,
+				       .own_parent_pid = delivery->offer.own_parent_pid,
 				       .launched = launched,
 				       .visited_ns = since_ns };
 	return ring_reader_init(&producer->ring, delivery->fd, &delivery->offer);
@@ -37,6 +39,24 @@ void producer_deinit(struct producer *producer)
 	ring_reader_deinit(&producer->ring);
 }
 
+/**
+ * Without perf, a short-lived process is gone before anyone has seen whose child it was, and we
+ * take its word. A lie gets it into the capture under its own pid, as a system-wide one would have
+ * it.
+ */
+static bool claims_followed_parent(const struct producer *producer, const struct process *process,
+				   struct tasks *tasks, uint64_t time_ns)
+{
+	pid_t parent_pid = (pid_t)producer->own_parent_pid;
+	if (process->parent_pid || parent_pid <= 0 || producer->own_pid != (uint32_t)producer->pid)
+		return false;
+	pid_t owner = proc_process_of(parent_pid);
+	if (owner && owner != parent_pid) // It names a mere thread.
+		return false;
+	const struct thread *parent = tasks_thread_at(tasks, parent_pid, parent_pid, time_ns);
+	return parent && parent->process->followed;
+}
+
 /** A thread of the producer's process, or NULL if the capture does not want that. */
 static struct thread *find_thread(const struct visit *visit, pid_t tid, uint64_t time_ns)
 {
@@ -45,9 +65,11 @@ static struct thread *find_thread(const struct visit *visit, pid_t tid, uint64_t
 	struct thread *thread = tasks_thread_at(tasks, producer->pid, tid, time_ns);
 	if (!thread)
 		return NULL;
-	if (!thread->process->followed && (producer->launched || producer->wanted))
-		tasks_follow(tasks, thread->process);
-	producer->wanted = thread->process->followed;
+	struct process *process = thread->process;
+	if (!process->followed && (producer->launched || producer->wanted ||
+				   claims_followed_parent(producer, process, tasks, time_ns)))
+		tasks_follow(tasks, process);
+	producer->wanted = process->followed;
 	return producer->wanted ? thread : NULL;
 }
 

@@ -9,6 +9,7 @@ struct producer {
 	struct ring_reader ring;
 	pid_t pid;
 	uint32_t own_pid;
+	uint32_t own_parent_pid;
 	bool launched; // it knows the capture's token, so it stems from the command
 	bool wanted;   // the capture was seen to follow it
 
