@@ -226,7 +226,8 @@ void tasks_suggest_name(struct tasks *tasks, struct thread *thread, const char *
 		task_rename(&thread->process->task, 0, name);
 		recorder_process_changed(tasks->recorder, thread->process);
 	}
-	if (!thread->task.name[0])
+	// Where no source reports execs, what we know may be the name of an earlier program.
+	if (!thread->task.name[0] || !(thread->watched || tasks->all_watched))
 		table_rename(tasks, 0, thread, name);
 }
 
