@@ -104,7 +104,7 @@ static struct error *recording_lost_link(struct recording *recording, struct err
 		return error_advise(cause, "check that it still runs, and try again");
 	if (recording->phase == RECORDING_RUNNING)
 		return error_advise(cause,
-				    "%s is kept up to that point; check that gatord still runs",
+				    "%s is kept up to that point; check gatord and the network",
 				    recording->setup.file->path);
 	recording->phase = RECORDING_OVER;
 	observer_warn(

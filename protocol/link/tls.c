@@ -190,7 +190,8 @@ struct error *tls_read(struct tls *tls, uint8_t *out, size_t room, size_t *size)
 {
 	int result = mbedtls_ssl_read(&tls->ssl, out, room);
 	*size = (size_t)MAX(result, 0);
-	return result ? tls_check(tls, result) : stream_closed();
+	// Only here does mbedTLS turn the end of the connection into 0.
+	return tls_check(tls, result ? result : MBEDTLS_ERR_SSL_CONN_EOF);
 }
 
 struct error *tls_write(struct tls *tls, struct bytes bytes, size_t *size)
