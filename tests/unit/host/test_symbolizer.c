@@ -1,0 +1,226 @@
+/* The symbolizer with the cache and a capture's own symbols. Integration tests cover real files. */
+#include <ftw.h>
+#include <stdio.h>
+
+#include "gui-bridge/symbols/cache.h"
+#include "gui-bridge/symbols/symbolizer.h"
+#include "protocol/base/text.h"
+#include "tests/unit/small_elf.h"
+
+struct fixture {
+	char folder[32];
+	struct small_elf elf;
+	struct identity identity;
+	struct image_record image;
+	struct symbolizer *symbolizer;
+};
+
+static const char kallsyms[] = "c0000000 T idle\nc0000010 T busy\nc0000030 T _etext\n";
+
+static const struct image_record kernel = {
+	.id = 2,
+	.kind = IMAGE_KERNEL,
+	.identity_kind = IDENTITY_BOOT,
+	.identity = { (const uint8_t *)"boot", 4 },
+};
+
+static int set_up(void **state)
+{
+	static struct fixture fixture;
+	fixture =
+		(struct fixture){ .folder = "/tmp/gharial-cache-XXXXXX", .elf = small_elf_make() };
+	fixture.identity = small_elf_identity(&fixture.elf);
+	fixture.image = (struct image_record){
+		.id = 1,
+		.kind = IMAGE_ELF,
+		.path = bytes_from_string("/on/the/board/app"),
+		.identity_kind = fixture.identity.kind,
+		.identity = identity_bytes(&fixture.identity),
+		.size = sizeof(fixture.elf),
+	};
+	assert_non_null(mkdtemp(fixture.folder));
+	setenv("XDG_CACHE_HOME", fixture.folder, true);
+	unsetenv("GHARIAL_IMAGE_PATH");
+	assert_ok(symbolizer_create(NULL, &fixture.symbolizer));
+	assert_ok(symbolizer_add_image(fixture.symbolizer, &fixture.image));
+	assert_ok(symbolizer_add_image(fixture.symbolizer, &kernel));
+	*state = &fixture;
+	return 0;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+	(void)status, (void)type, (void)place;
+	return remove(path);
+}
+
+static int tear_down(void **state)
+{
+	struct fixture *fixture = *state;
+	symbolizer_destroy(fixture->symbolizer);
+	return nftw(fixture->folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+static struct error *put_in_cache(const struct image_record *image, const void *data, size_t size)
+{
+	struct cache_entry *entry = NULL;
+	TRY(cache_entry_create(image, &entry));
+	struct error *error = cache_entry_write(entry, bytes_make(data, size));
+	if (!error)
+		error = cache_entry_commit(entry);
+	cache_entry_destroy(entry);
+	return error;
+}
+
+static size_t count_cached_files(const struct fixture *fixture)
+{
+	AUTO_FREE char *folder = text_format("%s/gharial/files", fixture->folder);
+	AUTO(path_list_deinit) struct path_list files = { 0 };
+	assert_ok(path_list_add_entries(&files, folder));
+	return files.paths.count;
+}
+
+static struct function_symbol function_at(const struct fixture *fixture, uint64_t image,
+					  uint64_t address)
+{
+	struct function_symbol function;
+	assert_ok(symbolizer_find_function(fixture->symbolizer, image, address, &function));
+	return function;
+}
+
+static struct image_status status_of(const struct fixture *fixture, uint64_t image)
+{
+	struct image_status status;
+	assert_ok(symbolizer_image_status(fixture->symbolizer, image, &status));
+	return status;
+}
+
+static void store_symbol(const struct fixture *fixture, uint64_t address, const char *name)
+{
+	struct symbol_record symbol = { fixture->image.id, address, 16, bytes_from_string(name) };
+	assert_ok(symbolizer_add_symbol(fixture->symbolizer, &symbol));
+}
+
+static void cached_files_give_names(void **state)
+{
+	const struct fixture *fixture = *state;
+	assert_false(cache_has(&fixture->image));
+	assert_ok(put_in_cache(&fixture->image, &fixture->elf, sizeof(fixture->elf)));
+	assert_ok(put_in_cache(&kernel, kallsyms, strlen(kallsyms)));
+	assert_true(cache_has(&fixture->image) && cache_has(&kernel));
+
+	struct function_symbol second = function_at(fixture, 1, SMALL_ELF_SECOND + 15);
+	assert_string_equal(second.name, "shop::second");
+	assert_int_equal(second.start, SMALL_ELF_SECOND);
+	assert_int_equal(status_of(fixture, 1).detail, DETAIL_SYMBOLS);
+	assert_string_equal(function_at(fixture, 2, 0xc0000020).name, "busy");
+	assert_null(symbolizer_next_warning(fixture->symbolizer));
+}
+
+static void the_cache_keeps_nothing_that_is_not_as_promised(void **state)
+{
+	const struct fixture *fixture = *state;
+	struct small_elf other[2] = { fixture->elf };
+	other[0].code[0]++;
+	assert_fails(put_in_cache(&fixture->image, other, sizeof(other[0])), "not the file");
+	assert_fails(put_in_cache(&fixture->image, other, sizeof(other)), "larger than");
+	assert_fails(put_in_cache(&fixture->image, &fixture->elf, 100), "only 100 of");
+	assert_fails(put_in_cache(&kernel, "0 T hidden\n", 11), "hides its addresses");
+
+	struct image_record disguised = fixture->image;
+	disguised.kind = IMAGE_KERNEL;
+	assert_fails(put_in_cache(&disguised, kallsyms, strlen(kallsyms)), "no identity");
+	assert_int_equal(count_cached_files(fixture), 0);
+	assert_false(cache_has(&fixture->image));
+}
+
+static void two_writers_of_one_file_leave_one_copy(void **state)
+{
+	const struct fixture *fixture = *state;
+	struct cache_entry *slow = NULL;
+	assert_ok(cache_entry_create(&fixture->image, &slow));
+	assert_ok(cache_entry_write(slow, bytes_make(&fixture->elf, sizeof(fixture->elf))));
+	assert_false(cache_has(&fixture->image));
+	assert_ok(put_in_cache(&fixture->image, &fixture->elf, sizeof(fixture->elf)));
+	assert_ok(cache_entry_commit(slow));
+	cache_entry_destroy(slow);
+	assert_int_equal(count_cached_files(fixture), 1);
+	assert_true(cache_has(&fixture->image));
+}
+
+static void a_stripped_copy_does_not_hide_a_full_one(void **state)
+{
+	const struct fixture *fixture = *state;
+	struct small_elf stripped = fixture->elf;
+	stripped.sections[2].sh_type = SHT_NULL;
+	assert_ok(put_in_cache(&fixture->image, &stripped, sizeof(stripped)));
+
+	struct image_record larger = fixture->image;
+	struct small_elf full[2] = { fixture->elf };
+	larger.size = sizeof(full);
+	assert_false(cache_has(&larger));
+	assert_ok(put_in_cache(&larger, full, sizeof(full)));
+	assert_string_equal(function_at(fixture, 1, SMALL_ELF_FIRST).name, "first");
+}
+
+static void stored_symbols_stand_in_for_a_missing_file(void **state)
+{
+	const struct fixture *fixture = *state;
+	store_symbol(fixture, 0x100, "_ZL4stepv");
+	assert_int_equal(function_at(fixture, 1, 0x10f).start, 0x100);
+	store_symbol(fixture, 0x110, "_ZL4stepv");
+	assert_int_equal(function_at(fixture, 1, 0x11f).start, 0x110);
+	assert_int_equal(status_of(fixture, 1).detail, DETAIL_STORED_SYMBOLS);
+
+	struct source_frames frames;
+	assert_ok(symbolizer_find_frames(fixture->symbolizer, 1, 0x110, &frames));
+	assert_int_equal(frames.count, 1);
+	assert_string_equal(frames.items[0].function, "step");
+	assert_null(frames.items[0].file);
+
+	assert_null(function_at(fixture, 1, 0x120).name);
+	assert_int_equal(function_at(fixture, 1, 0x120).start, 0x120);
+	assert_null(function_at(fixture, 99, 0x100).name);
+	assert_int_equal(status_of(fixture, 99).detail, DETAIL_ADDRESSES);
+}
+
+static void stored_symbols_fill_only_the_gaps_of_a_file(void **state)
+{
+	struct fixture *fixture = *state;
+	fixture->elf.symbols[3] = (Elf32_Sym){ 0 };
+	assert_ok(put_in_cache(&fixture->image, &fixture->elf, sizeof(fixture->elf)));
+	store_symbol(fixture, SMALL_ELF_FIRST, "stored_first");
+	store_symbol(fixture, SMALL_ELF_SECOND, "stored_second");
+	assert_string_equal(function_at(fixture, 1, SMALL_ELF_FIRST).name, "first");
+	assert_string_equal(function_at(fixture, 1, SMALL_ELF_SECOND).name, "stored_second");
+
+	AUTO(batch_deinit) struct batch batch = { 0 };
+	const uint64_t addresses[] = { SMALL_ELF_SECOND, SMALL_ELF_FIRST, SMALL_ELF_FIRST + 2, 0 };
+	assert_ok(symbolizer_put_sampled(fixture->symbolizer, 1, addresses, 4, &batch));
+	assert_int_equal(batch.blocks[BLOCK_SYMBOLS].rows, 2);
+}
+
+static void the_boards_own_reason_is_passed_on(void **state)
+{
+	struct fixture *fixture = *state;
+	fixture->image.identity_kind = IDENTITY_NONE;
+	fixture->image.problem = bytes_from_string("it was deleted");
+	assert_ok(symbolizer_add_image(fixture->symbolizer, &fixture->image));
+	assert_string_equal(status_of(fixture, 1).reason, "it was deleted");
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(cached_files_give_names),
+		TEST(the_cache_keeps_nothing_that_is_not_as_promised),
+		TEST(two_writers_of_one_file_leave_one_copy),
+		TEST(a_stripped_copy_does_not_hide_a_full_one),
+		TEST(stored_symbols_stand_in_for_a_missing_file),
+		TEST(stored_symbols_fill_only_the_gaps_of_a_file),
+		TEST(the_boards_own_reason_is_passed_on),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,113 @@
+#include "protocol/elf/kallsyms.h"
+#include "tests/unit/unit.h"
+
+static void add(struct symbol_table *table, const char *name, struct symbol symbol)
+{
+	assert_ok(symbol_table_add(table, symbol, bytes_from_string(name)));
+}
+
+static const char *name_at(const struct symbol_table *table, uint64_t address)
+{
+	const struct symbol *symbol = symbol_table_find(table, address);
+	return symbol ? symbol->name : "(none)";
+}
+
+static void the_alias_that_programmers_know_wins_in_any_order(void **state)
+{
+	(void)state;
+	static const struct {
+		const char *name;
+		enum symbol_rank rank;
+	} pairs[][2] = {
+		{ { "write", SYMBOL_WEAK }, { "__GI___libc_write", SYMBOL_LOCAL } },
+		{ { "_exit", SYMBOL_GLOBAL }, { "local_exit", SYMBOL_LOCAL } },
+		{ { "calloc", SYMBOL_WEAK }, { "__libc_calloc", SYMBOL_GLOBAL } },
+		{ { "strchr", SYMBOL_GLOBAL }, { "index_of_it", SYMBOL_WEAK } },
+		{ { "__memmove_avx", SYMBOL_LOCAL }, { "__memcpy_avx", SYMBOL_LOCAL } },
+		{ { "__function", SYMBOL_LOCAL }, { "label", SYMBOL_LABEL } },
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
+		for (size_t first = 0; first < 2; first++) {
+			AUTO(symbol_table_deinit) struct symbol_table table = { 0 };
+			for (size_t j = first; j < first + 2; j++)
+				add(&table, pairs[i][j % 2].name,
+				    (struct symbol){ 16, 8, .rank = pairs[i][j % 2].rank });
+			symbol_table_finish(&table);
+			assert_int_equal(table.finished_count, 1);
+			assert_string_equal(name_at(&table, 16), pairs[i][0].name);
+		}
+	}
+}
+
+static void overlaps_are_cut_and_gaps_stay(void **state)
+{
+	(void)state;
+	AUTO(symbol_table_deinit) struct symbol_table table = { 0 };
+	add(&table, "last", (struct symbol){ .address = UINT64_MAX - 4, .size = 100 });
+	add(&table, "second_entry", (struct symbol){ .address = 120, .size = 4 });
+	add(&table, "outer", (struct symbol){ .address = 100, .size = 50 });
+	add(&table, "label", (struct symbol){ 110, 1000, .unsized = true });
+	add(&table, "unsized", (struct symbol){ 200, 1000, .unsized = true });
+	add(&table, "after", (struct symbol){ .address = 300, .size = 10 });
+	symbol_table_finish(&table);
+
+	assert_string_equal(name_at(&table, 99), "(none)");
+	assert_string_equal(name_at(&table, 119), "outer");
+	assert_string_equal(name_at(&table, 149), "second_entry");
+	assert_string_equal(name_at(&table, 150), "(none)");
+	assert_string_equal(name_at(&table, 299), "unsized");
+	assert_string_equal(name_at(&table, 309), "after");
+	assert_string_equal(name_at(&table, 310), "(none)");
+	assert_string_equal(name_at(&table, UINT64_MAX - 1), "last");
+	assert_string_equal(name_at(&table, 1), "(none)");
+}
+
+static void kallsyms_may_be_unsorted_and_have_modules(void **state)
+{
+	(void)state;
+	const char *text = "ffffffffc0000100 t disk_last\t[disk]\n"
+			   "ffffffff81000200 T __sched_text_start\n"
+			   "ffffffff81000200 t __schedule\n"
+			   "0000000000000000 A fixed_percpu_data\n"
+			   "ffffffff81000000 T _stext\n"
+			   "ffffffff81000000 T startup\n"
+			   "not a symbol\n\n"
+			   "ffffffff81008000 T _etext\n"
+			   "ffffffff81009000 D jiffies\n"
+			   "ffffffffc0000000 t disk_first\t[disk]\n"
+			   "ffffffffc0000040 t $x\t[disk]\n"
+			   "ffffffffc0008000 t net_only\t[net]";
+	AUTO(symbol_table_deinit) struct symbol_table table = { 0 };
+	assert_ok(kallsyms_parse(bytes_from_string(text), &table));
+
+	assert_string_equal(name_at(&table, 0xffffffff810001ff), "startup");
+	assert_string_equal(name_at(&table, 0xffffffff81007fff), "__schedule");
+	assert_string_equal(name_at(&table, 0xffffffff81008000), "(none)");
+	assert_string_equal(name_at(&table, 0xffffffff81009000), "(none)");
+	assert_string_equal(name_at(&table, 0xffffffffc0000080), "disk_first");
+	assert_string_equal(name_at(&table, 0xffffffffc0000200), "disk_last");
+	assert_string_equal(name_at(&table, 0xffffffffc0004000), "(none)");
+	assert_string_equal(name_at(&table, 0xffffffffc0008010), "net_only");
+	assert_string_equal(name_at(&table, 0xffffffffc0100000), "(none)");
+}
+
+static void kallsyms_without_addresses_says_why(void **state)
+{
+	(void)state;
+	AUTO(symbol_table_deinit) struct symbol_table table = { 0 };
+	assert_fails(kallsyms_parse(bytes_from_string("00000000 T a\n00000000 t b\n"), &table),
+		     "kptr_restrict");
+	assert_fails(kallsyms_parse(bytes_from_string(""), &table), "not a list");
+	assert_int_equal(table.symbols.count, 0);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_alias_that_programmers_know_wins_in_any_order),
+		cmocka_unit_test(overlaps_are_cut_and_gaps_stay),
+		cmocka_unit_test(kallsyms_may_be_unsorted_and_have_modules),
+		cmocka_unit_test(kallsyms_without_addresses_says_why),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
