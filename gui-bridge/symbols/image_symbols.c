@@ -274,6 +274,8 @@ static void explain(const struct image_symbols *image, struct image_status *out)
 	if (image->damage) {
 		out->reason = image->damage;
 		out->remedy = "give an intact copy with --image";
+	} else if (image->record.kind == IMAGE_UNKNOWN) {
+		out->reason = "it is outside every known mapping";
 	} else if (image->record.kind != IMAGE_ELF && image->record.kind != IMAGE_KERNEL) {
 		out->reason = "it is code without a file";
 	} else if (image->record.kind == IMAGE_KERNEL && out->detail != DETAIL_ADDRESSES) {

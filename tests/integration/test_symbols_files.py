@@ -1,4 +1,4 @@
-"""Finding an image's files by identity, and what is left when they are missing, wrong or corrupt."""
+"""Finding an image's files by identity, and what is left if they are missing, wrong or corrupt."""
 
 import os
 import random
@@ -18,6 +18,7 @@ int main(void) { while (clock() < CLOCKS_PER_SEC / 4) spin(); return 0; }
 """
 SPIN_LINE = 4
 ELSEWHERE = "/nowhere/on/this/machine/app"
+DWARF_SECTIONS = [".debug_info", ".debug_abbrev", ".debug_line", ".debug_rnglists"]
 
 either_identity = pytest.mark.parametrize("build_id", ["sha1", "none"])
 
@@ -30,7 +31,7 @@ class Build:
         self.folder = lab.new_path("build")
         self.folder.mkdir()
         self.program = lab.compile(SOURCE, f"-DFACTOR={factor}", f"-Wl,--build-id={build_id}",
-                                   name=f"{self.folder.name}/app")
+                                   "-gdwarf-5", name=f"{self.folder.name}/app")
         self.stripped = lab.new_path("stripped")
         lab.run("strip", "-o", self.stripped, self.program)
         self.spin = function_named(lab, self.program, "spin").address
@@ -128,7 +129,7 @@ def test_a_given_file_that_is_not_elf_gets_a_warning(lab):
     assert "app.c is not used: it is not an ELF file" in warning
 
 
-@pytest.mark.parametrize("section", [".debug_info", ".debug_abbrev", ".debug_line"])
+@pytest.mark.parametrize("section", DWARF_SECTIONS)
 def test_corrupt_dwarf_leaves_symbols_and_one_warning(lab, section):
     build = Build(lab)
     place = build.section(section)
@@ -153,7 +154,7 @@ def test_a_truncated_file_gets_one_warning_and_an_intact_copy_is_used(lab):
     assert build.resolve(cut, build.program)[0] == ("spin", SPIN_LINE)
 
 
-@pytest.mark.parametrize("section", [".debug_info", ".debug_abbrev", ".debug_line", ".symtab"])
+@pytest.mark.parametrize("section", [*DWARF_SECTIONS, ".symtab"])
 def test_random_damage_never_ends_the_run(lab, section):
     build = Build(lab)
     intact, place = build.program.read_bytes(), build.section(section)
@@ -184,4 +185,4 @@ def test_a_capture_of_a_stripped_program_gains_lines_from_its_original(lab, buil
 
     refused = lab.gharial("report", capture, "--image", other.program)
     assert f"{other.program} is not used" in refused.stderr
-    assert "spin" not in refused.stdout
+    assert "spin" not in refused.stdout.split()

@@ -48,6 +48,12 @@ def link_for(lab, target, source, linker, *flags):
                 compiler="clang")
 
 
+def call_targets(lab, program, function):
+    require_tools("llvm-objdump")
+    code = lab.run("llvm-objdump", f"--disassemble-symbols={function}", program).stdout
+    return [int(address, 16) for address in re.findall(r"\t(?:callq|bl)\t0x(\w+)", code)]
+
+
 def names_at(lab, program, addresses):
     return [chain[-1].function for chain in symbolize(lab, program, addresses).chains]
 
@@ -93,18 +99,28 @@ def test_without_a_build_id_a_stripped_file_matches_its_original(lab, linker, la
     ("armv7a-linux-gnueabihf", "mold", ""),
 ])
 def test_plt_stubs_are_named_after_their_targets(lab, target, linker, flags):
-    require_tools("llvm-objdump")
+    require_tools("llvm-objcopy")
     if target:
         library = link_for(lab, target, CALLER_SOURCE, linker, *flags.split())
     else:
         library = link(lab, CALLER_SOURCE, linker, "-fPIC", "-shared", *flags.split())
     lab.run("llvm-objcopy", "--wildcard", "--strip-symbol=*plt*", library)  # mold's own names
-    code = lab.run("llvm-objdump", "--disassemble-symbols=caller", library).stdout
-    stubs = [int(address, 16) for address in re.findall(r"\t(?:callq|bl)\t0x(\w+)", code)]
+    stubs = call_targets(lab, library, "caller")
 
     expected = ["first@plt", "second@plt", "third@plt"]
     assert names_at(lab, library, stubs) == expected
     assert names_at(lab, library, [stub + 4 for stub in stubs]) == expected
+
+
+def test_the_stub_of_an_indirect_function_is_named_after_it(lab):
+    source = """
+    static int plain(int x) { return x + 1; }
+    static int (*choose(void))(int) { return plain; }
+    __attribute__((ifunc("choose"))) int tuned(int);
+    int main(int count, char **words) { return tuned(count) + 1; }
+    """
+    program = lab.compile(source, "-static")
+    assert names_at(lab, program, call_targets(lab, program, "main")) == ["tuned@plt"]
 
 
 def test_arm_mapping_symbols_and_the_thumb_bit_do_not_show(lab):

@@ -19,7 +19,6 @@ struct unit {
 struct debug_info {
 	int fd;
 	struct session session;
-	struct sections sections;
 	VECTOR(struct unit) units;
 	range_list unit_ranges; // to indexes of units
 	struct intern strings;
@@ -32,15 +31,6 @@ bool debug_info_is_in(const struct elf_file *file)
 	       elf_file_section_named(file, ".zdebug_info");
 }
 
-static uint64_t first_code_vaddr(const struct elf_file *file)
-{
-	uint64_t first = UINT64_MAX;
-	vector_for_each(section, &file->sections)
-		if (elf_section_is_code(section))
-			first = MIN(first, section->elf_vaddr);
-	return first;
-}
-
 /** Asks the units themselves, because Clang leaves out .debug_aranges. */
 static struct error *index_units(struct debug_info *info)
 {
@@ -49,8 +39,8 @@ static struct error *index_units(struct debug_info *info)
 		AUTO(die_release) Dwarf_Die die = session_next_unit(session);
 		if (!die)
 			break;
-		die_add_ranges(session, die, die_low_pc(session, die), info->units.count,
-			       &info->unit_ranges);
+		code_ranges_add(session, die, code_ranges_bases(session, die), info->units.count,
+				&info->unit_ranges);
 		if (!vector_append(&info->units, ((struct unit){ .unread = die })))
 			return error_no_memory();
 		die = NULL;
@@ -70,9 +60,8 @@ struct error *debug_info_create(const struct elf_file *file, struct debug_info *
 	info->fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
 	if (info->fd < 0)
 		return error_from_errno(errno, "it cannot be kept open");
-	TRY(sections_init(&info->sections, file, info->fd));
-	TRY(session_open(&info->session, info->fd));
-	info->session.first_code_vaddr = first_code_vaddr(file);
+	TRY(session_open(&info->session, file, info->fd));
+	TRY(code_ranges_check(&info->session));
 	TRY(index_units(info));
 	*out = TAKE(info);
 	return NULL;
@@ -92,7 +81,6 @@ void debug_info_destroy(struct debug_info *info)
 	map_deinit(&info->names);
 	intern_deinit(&info->strings);
 	session_close(&info->session);
-	sections_deinit(&info->sections);
 	fd_close(&info->fd);
 	free(info);
 }
@@ -101,10 +89,10 @@ static void read_unit(struct debug_info *info, struct unit *unit)
 {
 	struct session *session = &info->session;
 	AUTO(die_release) Dwarf_Die die = TAKE(unit->unread);
-	if (!die_has(session, die, DW_AT_stmt_list))
+	if (!die_form(session, die, DW_AT_stmt_list))
 		return;
 	struct line_table_origin origin = {
-		.sections = &info->sections,
+		.sections = &session->sections,
 		.offset = die_reference(session, die, DW_AT_stmt_list),
 		.compile_folder = die_string(session, die, DW_AT_comp_dir),
 		.first_code_vaddr = session->first_code_vaddr,

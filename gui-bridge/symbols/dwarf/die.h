@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "gui-bridge/symbols/dwarf/range_index.h"
 #include "gui-bridge/symbols/dwarf/session.h"
 
 /** The scope guard of an entry, which may be NULL. */
@@ -16,17 +15,11 @@ Dwarf_Die die_first_child(struct session *session, Dwarf_Die die);
 
 uint64_t die_offset(struct session *session, Dwarf_Die die);
 unsigned die_tag(struct session *session, Dwarf_Die die);
+uint64_t die_low_pc(struct session *session, Dwarf_Die die);
 
-bool die_has(struct session *session, Dwarf_Die die, Dwarf_Half name);
+unsigned die_form(struct session *session, Dwarf_Die die, Dwarf_Half name);
 uint64_t die_number(struct session *session, Dwarf_Die die, Dwarf_Half name);
 const char *die_string(struct session *session, Dwarf_Die die, Dwarf_Half name);
 
 /** The offset in its section of what an attribute refers to. */
 uint64_t die_reference(struct session *session, Dwarf_Die die, Dwarf_Half name);
-
-/** DW_AT_low_pc. That of a unit is the base of the ranges in it. */
-uint64_t die_low_pc(struct session *session, Dwarf_Die die);
-
-/** Appends the ranges of the entry's code, each with @p value. */
-void die_add_ranges(struct session *session, Dwarf_Die die, uint64_t unit_base, uint64_t value,
-		    range_list *out);

@@ -47,8 +47,8 @@ static void add_function(struct walk *walk, Dwarf_Die die)
 {
 	struct inline_tree *tree = walk->tree;
 	size_t known = tree->function_ranges.count;
-	die_add_ranges(walk->session, die, tree->unit_base, tree->functions.count,
-		       &tree->function_ranges);
+	code_ranges_add(walk->session, die, tree->bases, tree->functions.count,
+			&tree->function_ranges);
 	if (tree->function_ranges.count == known)
 		return;
 	walk->kept = vector_append(&tree->functions, ((struct inline_function){ .unread = die }));
@@ -96,7 +96,7 @@ static bool visit_for_calls(struct walk *walk, Dwarf_Die die)
 		return false;
 	}
 	walk->caller = (uint32_t)tree->calls.count;
-	die_add_ranges(session, die, tree->unit_base, walk->caller, &tree->call_ranges);
+	code_ranges_add(session, die, tree->bases, walk->caller, &tree->call_ranges);
 	return true;
 }
 
@@ -108,7 +108,7 @@ static bool is_c(uint64_t language)
 
 void inline_tree_read(struct inline_tree *tree, struct session *session, Dwarf_Die unit)
 {
-	tree->unit_base = die_low_pc(session, unit);
+	tree->bases = code_ranges_bases(session, unit);
 	struct walk walk = {
 		.tree = tree,
 		.session = session,

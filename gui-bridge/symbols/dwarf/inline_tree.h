@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "gui-bridge/symbols/dwarf/die.h"
+#include "gui-bridge/symbols/dwarf/code_ranges.h"
 #include "gui-bridge/symbols/dwarf/line_table.h"
 
 struct inlined_call {
@@ -20,7 +20,7 @@ struct inline_function {
 };
 
 struct inline_tree {
-	uint64_t unit_base;
+	struct range_bases bases;
 	VECTOR(struct inline_function) functions;
 	range_list function_ranges;	   // to indexes of functions
 	VECTOR(struct inlined_call) calls; // numbered from 1

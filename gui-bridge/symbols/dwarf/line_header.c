@@ -2,10 +2,6 @@
 
 #include <dwarf.h>
 
-#include "protocol/base/reader.h"
-
-#define LENGTH_OF_DWARF64 0xffffffff
-
 struct parser {
 	struct reader reader;
 	size_t offset_size;
@@ -123,11 +119,7 @@ static struct error *read_old_paths(struct reader *reader, bool are_files, line_
 /** Leaves the parser on the fields after header_length, and returns the version. */
 static uint64_t read_lengths(struct parser *parser, struct bytes *program)
 {
-	uint64_t length = reader_le(&parser->reader, 4);
-	parser->offset_size = length == LENGTH_OF_DWARF64 ? 8 : 4;
-	if (length == LENGTH_OF_DWARF64)
-		length = reader_le(&parser->reader, 8);
-	struct reader table = reader_make(reader_bytes(&parser->reader, length));
+	struct reader table = sections_take_table(&parser->reader, &parser->offset_size);
 	uint64_t version = reader_le(&table, 2);
 	if (version >= 5)
 		reader_bytes(&table, 2); // address_size, segment_selector_size

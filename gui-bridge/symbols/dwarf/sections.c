@@ -2,11 +2,14 @@
 
 #include <gelf.h>
 
+#define LENGTH_OF_DWARF64 0xffffffff
+
 /** Each has a second name, under which old linkers stored it compressed. */
 static const char *const names[SECTION_COUNT][2] = {
 	[SECTION_LINE] = { ".debug_line", ".zdebug_line" },
 	[SECTION_LINE_STRINGS] = { ".debug_line_str", ".zdebug_line_str" },
 	[SECTION_STRINGS] = { ".debug_str", ".zdebug_str" },
+	[SECTION_RANGE_LISTS] = { ".debug_rnglists", ".zdebug_rnglists" },
 };
 
 static struct error *libelf_error(void)
@@ -36,7 +39,7 @@ void sections_deinit(struct sections *sections)
 
 static struct error *load(struct sections *sections, enum section_id id)
 {
-	if (!sections->indexes[id])
+	if (!sections_have(sections, id))
 		return error_create(ERROR_MALFORMED, "it lacks %s", names[id][0]);
 	Elf_Scn *section = elf_getscn(sections->elf, sections->indexes[id]);
 	GElf_Shdr header;
@@ -57,4 +60,13 @@ struct error *sections_get(struct sections *sections, enum section_id id, struct
 		TRY(load(sections, id));
 	*out = sections->contents[id];
 	return NULL;
+}
+
+struct reader sections_take_table(struct reader *section, size_t *offset_size)
+{
+	uint64_t length = reader_le(section, 4);
+	*offset_size = length == LENGTH_OF_DWARF64 ? 8 : 4;
+	if (length == LENGTH_OF_DWARF64)
+		length = reader_le(section, 8);
+	return reader_make(reader_bytes(section, length));
 }

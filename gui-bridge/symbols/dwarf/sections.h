@@ -1,12 +1,15 @@
-/* The sections that line tables are in, each read and unpacked by libelf at its first use. */
+/* The sections that are decoded without libdwarf, each read and unpacked by libelf at its first
+ * use. */
 #pragma once
 
+#include "protocol/base/reader.h"
 #include "protocol/elf/elf_file.h"
 
 enum section_id {
 	SECTION_LINE,
 	SECTION_LINE_STRINGS,
 	SECTION_STRINGS,
+	SECTION_RANGE_LISTS,
 	SECTION_COUNT,
 };
 
@@ -23,5 +26,13 @@ struct error *sections_init(struct sections *sections, const struct elf_file *fi
 /** Accepts all zeros. */
 void sections_deinit(struct sections *sections);
 
+static inline bool sections_have(const struct sections *sections, enum section_id id)
+{
+	return sections->indexes[id] != 0;
+}
+
 /** The content lasts as long as @p sections. */
 struct error *sections_get(struct sections *sections, enum section_id id, struct bytes *out);
+
+/** Takes a table that begins with its length, whose form also gives the size of offsets in it. */
+struct reader sections_take_table(struct reader *section, size_t *offset_size);

@@ -38,8 +38,19 @@ void session_free_ranges(struct session *session, Dwarf_Ranges *ranges, Dwarf_Si
 
 #endif
 
-struct error *session_open(struct session *session, int fd)
+static uint64_t first_code_vaddr(const struct elf_file *file)
 {
+	uint64_t first = UINT64_MAX;
+	vector_for_each(section, &file->sections)
+		if (elf_section_is_code(section))
+			first = MIN(first, section->elf_vaddr);
+	return first;
+}
+
+struct error *session_open(struct session *session, const struct elf_file *file, int fd)
+{
+	session->first_code_vaddr = first_code_vaddr(file);
+	TRY(sections_init(&session->sections, file, fd));
 	// We free what we ask for. Having libdwarf track it all would nearly double the time.
 	dwarf_set_de_alloc_flag(0);
 	if (session_ok(session, init(session, fd)))
@@ -53,6 +64,7 @@ void session_close(struct session *session)
 {
 	if (session->debug)
 		finish(session);
+	sections_deinit(&session->sections);
 	error_destroy(session->error);
 	*session = (struct session){ 0 };
 }

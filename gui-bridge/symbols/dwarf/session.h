@@ -11,20 +11,19 @@
 
 #include <dwarf.h>
 #include <libdwarf.h>
-#include <stdbool.h>
-#include <stdint.h>
 
-#include "protocol/base/error.h"
+#include "gui-bridge/symbols/dwarf/sections.h"
 
 struct session {
 	Dwarf_Debug debug;
 	Dwarf_Error pending; // the last argument of every call
 	struct error *error;
+	struct sections sections;
 	uint64_t first_code_vaddr;
 };
 
-/** @p fd stays open for as long as the session does. */
-struct error *session_open(struct session *session, int fd);
+/** @p fd is the same file as @p file, and stays open for as long as the session does. */
+struct error *session_open(struct session *session, const struct elf_file *file, int fd);
 
 /** Accepts a session that is all zeros, or failed to open. */
 void session_close(struct session *session);
