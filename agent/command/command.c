@@ -10,8 +10,10 @@
 
 #define SIGNAL_STATUS(number) (128 + (number))
 #define GRACE_NS (2 * NS_PER_S)
-/* The end of the rest of a process group sends us no signal. */
-#define GROUP_POLL_NS (5 * NS_PER_MS)
+/* Neither the end of a process group nor room on the link is announced to us. */
+#define POLL_NS (5 * NS_PER_MS)
+/* Far below the recorder's own limit, so that a chatty command costs no samples. */
+#define MAX_BACKLOG (128 * KIB)
 #define CHUNK_SIZE (32 * KIB)
 /* What a pipe can hold, by the default of /proc/sys/fs/pipe-max-size. */
 #define MAX_PIPE_CHUNKS (MIB / CHUNK_SIZE)
@@ -31,6 +33,7 @@ struct command {
 	struct output outputs[2];
 	struct signals signals;
 	bool child_changed;
+	bool paused; // its output waits for the link
 
 	int status;
 	uint64_t kill_ns; // 0 unless it was stopped
@@ -75,8 +78,8 @@ static void output_ready(struct watch *watch, uint32_t events)
 /** With a slow host the command has to wait, as it would for a slow terminal. */
 static struct error *watch_outputs(struct command *command)
 {
-	struct sink *sink = command->sink;
-	uint32_t events = sink->is_congested && sink->is_congested(sink) ? 0 : EPOLLIN;
+	command->paused = sink_backlog(command->sink) > MAX_BACKLOG;
+	uint32_t events = command->paused ? 0 : EPOLLIN;
 	for (size_t i = 0; i < ARRAY_SIZE(command->outputs); i++) {
 		if (command->outputs[i].watch.fd >= 0)
 			TRY(loop_watch(command->loop, &command->outputs[i].watch, events));
@@ -272,7 +275,7 @@ uint64_t command_deadline_ns(const struct command *command)
 		return UINT64_MAX;
 	if (command->status >= 0 && !command->kill_ns)
 		return 0;
-	return command->kill_ns ? clock_now_ns() + GROUP_POLL_NS : UINT64_MAX;
+	return command->kill_ns || command->paused ? clock_now_ns() + POLL_NS : UINT64_MAX;
 }
 
 bool command_is_over(const struct command *command)

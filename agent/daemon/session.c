@@ -7,7 +7,6 @@
 #include "agent/system/signals.h"
 #include "protocol/base/clock.h"
 
-#define CONGESTED_SIZE (4 * MIB)
 /** How long a host that was declined has to read why. */
 #define FAREWELL_NS (5 * NS_PER_S)
 
@@ -41,9 +40,9 @@ static struct error *sink_write(struct sink *sink, struct bytes frame)
 	return NULL;
 }
 
-static bool sink_is_congested(const struct sink *sink)
+static size_t session_backlog(const struct sink *sink)
 {
-	return link_queued(CONTAINER_OF(sink, struct session, sink)->link) > CONGESTED_SIZE;
+	return link_queued(CONTAINER_OF(sink, struct session, sink)->link);
 }
 
 static struct error *sink_write_output(struct sink *sink, int descriptor, struct bytes output)
@@ -171,7 +170,7 @@ struct error *session_run(const struct session_setup *setup)
 		.link_watch = { .fd = link_fd(link), .ready = link_ready },
 		.settings = settings_default(),
 		.sink = { .write = sink_write,
-			  .is_congested = sink_is_congested,
+			  .backlog = session_backlog,
 			  .write_output = setup->is_private ? NULL : sink_write_output },
 		.uploader = uploader_make(link),
 	};

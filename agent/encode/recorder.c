@@ -9,6 +9,7 @@
 #define EPOCH_NS (10 * NS_PER_S)
 /* A frame goes out early once it holds this much, which also bounds the tables' overshoot. */
 #define FULL_FRAME_SIZE (64 * KIB)
+#define MAX_BACKLOG (4 * MIB)
 #define MAX_STRING_MEMORY (512 * KIB)
 /* In `stated_in`: an epoch has heard of the task, but its state has changed since. */
 #define STATED_BEFORE UINT64_MAX
@@ -150,7 +151,6 @@ struct error *recorder_begin(struct recorder *recorder, const struct properties 
 
 static void flush(struct recorder *recorder, uint64_t now_ns)
 {
-	struct sink *sink = recorder->sink;
 	// What is kept during congestion is bounded: merged losses, and changes to known tasks.
 	if (!recorder->congested || recorder->batch.size >= FULL_FRAME_SIZE) {
 		note_error(recorder, send_data(recorder));
@@ -159,7 +159,7 @@ static void flush(struct recorder *recorder, uint64_t now_ns)
 		    intern_memory(&recorder->strings) >= MAX_STRING_MEMORY)
 			note_error(recorder, begin_epoch(recorder, now_ns));
 	}
-	recorder->congested = sink->is_congested && sink->is_congested(sink);
+	recorder->congested = sink_backlog(recorder->sink) > MAX_BACKLOG;
 }
 
 struct error *recorder_flush(struct recorder *recorder, uint64_t now_ns)

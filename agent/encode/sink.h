@@ -7,8 +7,8 @@
 struct sink {
 	/** Takes one whole frame. It never waits for a host. */
 	struct error *(*write)(struct sink *sink, struct bytes frame);
-	/** Whether so much is waiting that no more should be made. NULL if that cannot happen. */
-	bool (*is_congested)(const struct sink *sink);
+	/** How many bytes are waiting to go. NULL if none ever do. */
+	size_t (*backlog)(const struct sink *sink);
 	/** Called for each location of each epoch, as it is defined. May be NULL. */
 	void (*note_location)(struct sink *sink, uint64_t image, uint64_t address);
 	/**
@@ -17,3 +17,8 @@ struct sink {
 	 */
 	struct error *(*write_output)(struct sink *sink, int descriptor, struct bytes output);
 };
+
+static inline size_t sink_backlog(const struct sink *sink)
+{
+	return sink->backlog ? sink->backlog(sink) : 0;
+}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import is_running, require_root, require_tools, wait_until
+from harness import is_running, require_perf, require_root, require_tools, wait_until
 
 
 def run_on(lab, daemon, script, *args, status=0):
@@ -125,3 +125,15 @@ def test_bad_usage_gets_one_line(lab, args, message):
 def test_help_and_version(lab):
     assert "Example:" in lab.gatord("--help").stdout
     assert lab.gatord("--version").stdout.split()[1] == lab.gharial("--version").stdout.split()[1]
+
+
+def test_a_chatty_command_waits_for_a_stalled_host_and_costs_no_samples(lab, daemon):
+    require_perf()
+    script = f"head -c 50000000 /dev/zero & {lab.workload('busy')} 1; touch spun; wait"
+    recording = lab.start_record(*daemon.target, "--cwd", lab.folder, "--", "sh", "-c", script)
+    recording.process.send_signal(signal.SIGSTOP)
+    wait_until((lab.folder / "spun").exists, "the end of the spinning")
+    recording.process.send_signal(signal.SIGCONT)
+    health = lab.health(recording.wait())
+    assert health["samples"] > 900 and health["lost_samples"] == 0
+    assert len(recording.process.stdout) == 50000000

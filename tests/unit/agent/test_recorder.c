@@ -57,15 +57,15 @@ static struct error *read_frame(struct sink *sink, struct bytes bytes)
 	return frame.type == FRAME_DATA ? block_read_all(payload, read_record, bench) : NULL;
 }
 
-static bool is_congested(const struct sink *sink)
+static size_t backlog(const struct sink *sink)
 {
-	return CONTAINER_OF(sink, struct bench, sink)->congested;
+	return CONTAINER_OF(sink, struct bench, sink)->congested ? SIZE_MAX : 0;
 }
 
 static int set_up(void **state)
 {
 	struct bench *bench = *state = calloc(1, sizeof(*bench));
-	bench->sink = (struct sink){ .write = read_frame, .is_congested = is_congested };
+	bench->sink = (struct sink){ .write = read_frame, .backlog = backlog };
 	bench->process.task.id = bench->thread.task.id = 1;
 	bench->thread.process = &bench->process;
 	assert_true(address_space_map(&bench->process.memory,
