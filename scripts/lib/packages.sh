@@ -93,7 +93,7 @@ install_packages() {
 	mapfile -t missing < <(missing_packages "$@")
 	((${#missing[@]})) || return 0
 
-	say "installing ${missing[*]}"
+	say "installing ${missing[*]}; this can take a few minutes"
 	can_be_root || die "that takes root; have it run: apt-get install ${missing[*]}"
 	local apt=(as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
 	"${apt[@]}" update >&2 || say "could not update every package list; trying with what there is"
@@ -105,5 +105,5 @@ install_packages() {
 			say "apt does not offer $package; going on without it"
 		fi
 	done
-	"${apt[@]}" install -y --no-install-recommends "${offered[@]}" >&2
+	"${apt[@]}" install -y --no-install-recommends "${offered[@]}" >/dev/null
 }

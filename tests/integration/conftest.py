@@ -1,6 +1,7 @@
 """The fixtures of every integration test. harness/lab.py says how to use them."""
 
 import os
+import signal
 
 import pytest
 
@@ -38,3 +39,8 @@ def pytest_runtest_makereport(item):
     if report.failed and report.when == "call" and "lab" in item.funcargs:
         processes = item.funcargs["lab"].processes
         report.sections.append(("processes", "\n".join(map(str, processes[-10:]))))
+
+
+def pytest_configure():
+    # Like Ctrl-C, so that the lab still ends its processes.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)

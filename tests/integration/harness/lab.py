@@ -114,7 +114,9 @@ class Lab:
             account = pwd.getpwnam(user)
             variables = self._environment(self._root / f"home-{user}", account)
             popen_options.update(user=account.pw_uid, group=account.pw_gid, extra_groups=[])
-            argv = [self.reachable(word) if word in (GATORD, GHARIAL) else word for word in argv]
+            if argv[0] in (GATORD, GHARIAL):
+                self.reachable(GATORD)  # gharial looks for it beside itself
+                argv = (self.reachable(argv[0]), *argv[1:])
         variables = {name: str(value) for name, value in (variables | (env or {})).items()
                      if value is not None}
         popen_options.setdefault("cwd", self.folder)

@@ -12,12 +12,12 @@ from pathlib import Path
 TIMEOUT_S = 120  # only ever reached by a failure, so it can be long enough for any machine
 
 
-def wait_until(condition, what, timeout=TIMEOUT_S):
+def wait_until(condition, what, timeout=TIMEOUT_S, interval=0.005):
     """Polls condition() and returns its first true value. `what` completes "waiting for"."""
     deadline = time.monotonic() + timeout
     while not (value := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.005)
+        time.sleep(interval)
     return value
 
 
