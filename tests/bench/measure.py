@@ -1,0 +1,82 @@
+"""What benchmarks share: taking turns, reading CPU time, and printing a comparison."""
+
+import contextlib
+import statistics
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import Lab
+from harness.process import descendants
+
+
+@dataclass
+class Metric:
+    """Lower is better. The goals are upper limits on our figure, and on its ratio to the peer's."""
+
+    key: str
+    title: str
+    goal: float = None
+    ratio_goal: float = None
+
+
+def cpu_ns_by_thread(pid):
+    """For every thread of a process and its descendants, from the scheduler's own count."""
+    return {path: int(path.read_text().split()[0]) for each in (pid, *descendants(pid))
+            for path in Path(f"/proc/{each}/task").glob("*/schedstat")}
+
+
+class CpuMeter:
+    """The CPU time that a process tree has had since this was made."""
+
+    def __init__(self, pid):
+        self._pid = pid
+        self._before = cpu_ns_by_thread(pid)
+
+    def read_ns(self):
+        now = cpu_ns_by_thread(self._pid)
+        assert self._before.keys() <= now.keys(), "a thread ended and took its CPU time with it"
+        return sum(now.values()) - sum(self._before.values())
+
+
+def take_turns(contenders, runs):
+    """Calls each contender with a fresh Lab, in turn, so that a slow spell hits all alike.
+
+    A contender returns a dict of figures. This returns each contender's list of those.
+    """
+    results = {name: [] for name in contenders}
+    for run in range(runs):
+        for name, contender in contenders.items():
+            print(f"run {run + 1} of {runs}: {name}", file=sys.stderr)
+            with contextlib.closing(Lab()) as lab:
+                results[name].append(contender(lab))
+    return results
+
+
+def summarize(values):
+    return f"{statistics.median(values):.3g} ({min(values):.3g} to {max(values):.3g})"
+
+
+def verdict(metric, ours, ratio):
+    if metric.goal is not None:
+        return f"at most {metric.goal:g}: {'met' if ours <= metric.goal else 'MISSED'}"
+    if metric.ratio_goal is not None:
+        met = ratio is not None and ratio <= metric.ratio_goal
+        return f"ratio at most {metric.ratio_goal:g}: {'met' if met else 'MISSED'}"
+    return ""
+
+
+def print_comparison(title, results, metrics):
+    """A Markdown table of medians and ranges. The first contender is ours, the second the peer."""
+    table = [["", *results, "Ratio", "Goal"]]
+    for metric in metrics:
+        columns = [[run[metric.key] for run in runs] for runs in results.values()]
+        ours, peer = map(statistics.median, columns[:2])
+        ratio = ours / peer if peer else None
+        table.append([metric.title, *map(summarize, columns),
+                      "" if ratio is None else f"{ratio:.2f}", verdict(metric, ours, ratio)])
+    widths = [max(map(len, column)) for column in zip(*table)]
+    table.insert(1, ["-" * width for width in widths])
+    print(f"\n{title}\n")
+    for row in table:
+        print("| " + " | ".join(cell.ljust(width) for cell, width in zip(row, widths)) + " |")

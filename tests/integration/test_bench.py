@@ -1,0 +1,19 @@
+"""The benchmarks still run. What they measure is not judged here: the machine may be busy."""
+
+import re
+import sys
+
+from harness import BUILD, ROOT, require_perf
+from harness.perf import find_perf
+
+
+def test_the_recording_benchmark_prints_both_recorders_and_their_ratio(lab):
+    require_perf()
+    find_perf()
+    bench = lab.run(sys.executable, "-B", ROOT / "tests/bench", "--runs", 1, "--seconds", 0.5,
+                    "recording", env={"GHARIAL_BUILD_DIR": BUILD})
+
+    for title in ("CPU per sample", "Bytes per sample"):
+        row = re.search(rf"{title}[^|]*\| (\S+) [^|]*\| (\S+) [^|]*\| (\S+)", bench.stdout)
+        ours, perf, ratio = map(float, row.groups())
+        assert ours > 0 and abs(ours / perf - ratio) <= 0.01 + 0.02 * ratio
