@@ -9,7 +9,7 @@ import pytest
 from harness import require, require_perf, require_root
 from harness.profile import (FAST, FAST_LOCALLY, RATE_HZ, assert_hot, from_main, run_to_end,
                              self_samples, stacks_ending_in, start_waiting)
-from harness.reader import Capture
+from harness.reader import UNMAPPED, Capture
 
 ON_ONE_CORE = ("taskset", "--cpu-list", min(os.sched_getaffinity(0)))  # and so in one ring
 PLUGIN = """
@@ -42,9 +42,8 @@ def test_a_sample_meets_the_mapping_of_its_own_time_from_another_core(lab):
     assert min(calls[each] for each in right) >= 0.2 * RATE_HZ / 2
     assert calls["use_first", "plugin", "second_work"] == 0
     assert calls["use_second", "plugin", "first_work"] == 0
-    # What remains is the page fault on entering each library. No address is left unmapped.
     read = Capture(capture)
-    assert all(epoch.images[epoch.locations[sample.location].image].kind != 0
+    assert all(epoch.images[epoch.locations[sample.location].image].kind != UNMAPPED
                for epoch, sample in read.samples)
 
 

@@ -9,7 +9,9 @@ import zlib
 from collections import namedtuple
 from pathlib import Path
 
-import zstandard
+import pytest
+
+zstandard = pytest.importorskip("zstandard")
 
 HEADER = struct.Struct("<4sHHIQII")
 SYNC = b"\x89GCP"
@@ -18,7 +20,7 @@ CAPTURE_CHANNEL = 1
 ZSTD, RESERVED_FLAGS = 0x0002, 0x00fc
 PLAIN, DELTA, BYTES = 0, 1, 2
 FIRST_STACK_ID = 32
-ELF_IMAGE, KERNEL_IMAGE = 1, 2
+UNMAPPED, ELF_IMAGE, KERNEL_IMAGE = 0, 1, 2
 
 # Each block's name and columns. A star marks a column of bytes.
 BLOCKS = {
