@@ -26,9 +26,9 @@ endfunction()
 gharial_dependency(mbedtls HEADER mbedtls/ssl.h LIBRARIES mbedtls mbedx509 mbedcrypto
 	PACKAGE libmbedtls-dev)
 gharial_dependency(zstd HEADER zstd.h LIBRARIES zstd PACKAGE libzstd-dev)
-gharial_dependency(libelf HEADER gelf.h LIBRARIES elf PACKAGE libelf-dev)
 
 if(GHARIAL_HOST)
+	gharial_dependency(libelf HEADER gelf.h LIBRARIES elf PACKAGE libelf-dev)
 	gharial_dependency(libdwarf HEADER libdwarf.h LIBRARIES dwarf
 		SUFFIXES libdwarf libdwarf-0 libdwarf-2 PACKAGE libdwarf-dev)
 	gharial_dependency(libiberty HEADER demangle.h LIBRARIES iberty SUFFIXES libiberty

@@ -1,4 +1,4 @@
-gharial_component(gharial_host gharial_protocol dep::libdwarf dep::libiberty dep::jansson)
+gharial_component(gharial_host gharial_protocol dep::libdwarf dep::libelf dep::libiberty)
 
 add_executable(gharial cli/main.c)
 gharial_target(gharial)

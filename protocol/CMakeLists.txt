@@ -1,1 +1,1 @@
-gharial_component(gharial_protocol dep::mbedtls dep::zstd dep::libelf)
+gharial_component(gharial_protocol dep::mbedtls dep::zstd)

@@ -2,5 +2,5 @@
 
 add_executable(symbolize symbolize.c)
 gharial_target(symbolize)
-target_link_libraries(symbolize PRIVATE gharial_host)
+target_link_libraries(symbolize PRIVATE gharial_host dep::jansson)
 set_target_properties(symbolize PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
