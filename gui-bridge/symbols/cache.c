@@ -1,15 +1,17 @@
 /*
  *     files/HASH                  a file, under the SHA-256 of its content
  *     index/KIND-IDENTITY/HASH    a symbolic link to it
+ *     partial/RANDOM              a file on its way, locked by the process that writes it
  *
  * A file gets its name only once it is whole, and its link after that. Two processes that store
- * the same file make the same names for the same bytes, so they need no lock.
+ * the same file make the same names for the same bytes, so neither waits for the other.
  */
 #include "gui-bridge/symbols/cache.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/file.h>
 
 #include "protocol/base/file.h"
 #include "protocol/base/text.h"
@@ -75,17 +77,35 @@ bool cache_has(const struct image_record *image)
 	return false;
 }
 
+/** A writer's lock ends with its process, so a file that can be locked will never be finished. */
+static struct error *remove_abandoned(const char *folder)
+{
+	AUTO(path_list_deinit) struct path_list partial = { 0 };
+	TRY(path_list_add_entries(&partial, folder));
+	vector_for_each(path, &partial.paths) {
+		AUTO_CLOSE int fd = open(*path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+		if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
+			unlink(*path);
+	}
+	return NULL;
+}
+
 static struct error *open_temporary(struct cache_entry *entry)
 {
 	TRY(find_root(&entry->root));
-	AUTO_FREE char *folder = text_format("%s/files", entry->root);
-	AUTO_FREE char *path = text_format("%s/files/partial-XXXXXX", entry->root);
+	AUTO_FREE char *folder = text_format("%s/partial", entry->root);
+	AUTO_FREE char *path = text_format("%s/partial/XXXXXX", entry->root);
 	if (!folder || !path)
 		return error_no_memory();
 	TRY(file_make_folders(folder, 0700));
+	// Held until the new file has its own lock, lest another process take it for abandoned.
+	AUTO_CLOSE int folder_fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (TEMP_FAILURE_RETRY(flock(folder_fd, LOCK_EX)) == 0)
+		TRY(remove_abandoned(folder));
 	entry->fd = mkostemp(path, O_CLOEXEC);
 	if (entry->fd < 0)
 		return error_from_errno(errno, "cannot write to the cache in %s", entry->root);
+	flock(entry->fd, LOCK_EX | LOCK_NB); // Where locks fail, nothing is removed either.
 	entry->temporary = TAKE(path);
 	return file_digest_init(&entry->digest);
 }
@@ -159,9 +179,11 @@ struct error *cache_entry_commit(struct cache_entry *entry)
 	AUTO_FREE char *folder = index_folder(entry->root, &entry->identity);
 	AUTO_FREE char *link = folder ? text_format("%s/%s", folder, hash) : NULL;
 	AUTO_FREE char *target = text_format("../../files/%s", hash);
+	AUTO_FREE char *files = text_format("%s/files", entry->root);
 	AUTO_FREE char *path = text_format("%s/files/%s", entry->root, hash);
-	if (!link || !target || !path)
+	if (!link || !target || !files || !path)
 		return error_no_memory();
+	TRY(file_make_folders(files, 0700));
 	TRY(file_make_folders(folder, 0700));
 	if (fsync(entry->fd) < 0 || rename(entry->temporary, path) < 0)
 		return error_from_errno(errno, "cannot write to the cache in %s", entry->root);

@@ -13,6 +13,7 @@ struct cache_entry;
 /** Whether the cache has a file with this image's identity and, if it states one, its size. */
 bool cache_has(const struct image_record *image);
 
+/** Also removes what the entries of killed processes have left. */
 struct error *cache_entry_create(const struct image_record *image, struct cache_entry **out);
 
 /** Fails beyond the size that the image stated, or the limit on any image. */

@@ -1,6 +1,8 @@
 /* The symbolizer with the cache and a capture's own symbols. Integration tests cover real files. */
 #include <ftw.h>
+#include <signal.h>
 #include <stdio.h>
+#include <sys/wait.h>
 
 #include "gui-bridge/symbols/cache.h"
 #include "gui-bridge/symbols/symbolizer.h"
@@ -75,8 +77,10 @@ static struct error *put_in_cache(const struct image_record *image, const void *
 static size_t count_cached_files(const struct fixture *fixture)
 {
 	AUTO_FREE char *folder = text_format("%s/gharial/files", fixture->folder);
+	AUTO_FREE char *partial = text_format("%s/gharial/partial", fixture->folder);
 	AUTO(path_list_deinit) struct path_list files = { 0 };
 	assert_ok(path_list_add_entries(&files, folder));
+	assert_ok(path_list_add_entries(&files, partial));
 	return files.paths.count;
 }
 
@@ -132,6 +136,22 @@ static void the_cache_keeps_nothing_that_is_not_as_promised(void **state)
 	assert_fails(put_in_cache(&disguised, kallsyms, strlen(kallsyms)), "no identity");
 	assert_int_equal(count_cached_files(fixture), 0);
 	assert_false(cache_has(&fixture->image));
+}
+
+static void what_a_killed_writer_left_is_removed(void **state)
+{
+	const struct fixture *fixture = *state;
+	pid_t writer = fork();
+	assert_true(writer >= 0);
+	if (!writer) {
+		struct cache_entry *entry = NULL;
+		error_destroy(cache_entry_create(&fixture->image, &entry));
+		raise(SIGKILL);
+	}
+	assert_int_equal(waitpid(writer, NULL, 0), writer);
+	assert_int_equal(count_cached_files(fixture), 1);
+	assert_ok(put_in_cache(&fixture->image, &fixture->elf, sizeof(fixture->elf)));
+	assert_int_equal(count_cached_files(fixture), 1);
 }
 
 static void two_writers_of_one_file_leave_one_copy(void **state)
@@ -216,6 +236,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(cached_files_give_names),
 		TEST(the_cache_keeps_nothing_that_is_not_as_promised),
+		TEST(what_a_killed_writer_left_is_removed),
 		TEST(two_writers_of_one_file_leave_one_copy),
 		TEST(a_stripped_copy_does_not_hide_a_full_one),
 		TEST(stored_symbols_stand_in_for_a_missing_file),
