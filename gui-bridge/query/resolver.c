@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "gui-bridge/symbols/demangle.h"
 #include "protocol/base/text.h"
 
 /** What makes a function one and the same. */
@@ -39,10 +40,18 @@ const char *image_label(const struct image_record *image)
 	return image->kind == IMAGE_ANONYMOUS ? "[anonymous]" : "[unknown]";
 }
 
+static bool has_signature(const struct function *function, const char *text)
+{
+	AUTO(buffer_deinit) struct buffer signature = { 0 };
+	return function->mangled && text_starts_with(text, function->name) &&
+	       demangle_put_signature(&signature, function->mangled) &&
+	       !strcmp(buffer_string(&signature), text);
+}
+
 bool function_has_name(const struct function *function, const char *name)
 {
 	if (!text_starts_with(function->name, name))
-		return false;
+		return has_signature(function, name);
 	char next = function->name[strlen(name)];
 	return !next || (function->resolved && strchr("(<.@", next));
 }
@@ -133,7 +142,8 @@ static struct error *look_up(struct resolver *resolver, struct store_location lo
 	const struct image_record *image = store_image(resolver->store, location.image);
 	struct function_symbol symbol;
 	TRY(symbolizer_find_function(resolver->symbolizer, image->id, location.address, &symbol));
-	struct function function = { symbol.name, image_label(image), symbol.start, true };
+	struct function function = { symbol.name, image_label(image), symbol.start, true,
+				     symbol.mangled };
 	if (!symbol.name) {
 		// An offset in a file can be looked up later. A run-time address means nothing.
 		if (image->kind != IMAGE_ELF)
@@ -201,7 +211,7 @@ static struct error *join_inlined_copies(struct resolver *resolver, uint32_t ima
 	TRY(enter_source_function(resolver, image, &frame, &number));
 	struct function *copies = &resolver->functions.items[number];
 	if (!copies->address)
-		copies->address = outer.address;
+		*copies = outer;
 	if (copies->address == outer.address)
 		*function = number;
 	return NULL;

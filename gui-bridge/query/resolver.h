@@ -11,10 +11,11 @@
 #define FUNCTION_CUT_STACK 0
 
 struct function {
-	const char *name;  // without a symbol, a label: "libfoo.so+0x1a40" or "[kernel]"
-	const char *image; // its base name
-	uint64_t address;  // of its symbol; 0 for a function that was only seen inlined
-	bool resolved;	   // `name` is no label
+	const char *name;    // without a symbol, a label: "libfoo.so+0x1a40" or "[kernel]"
+	const char *image;   // its base name
+	uint64_t address;    // of its symbol; 0 for a function that was only seen inlined
+	bool resolved;	     // `name` is no label
+	const char *mangled; // its symbol's name, or NULL
 };
 
 /** The functions at one location, outermost first. Valid until the next lookup. */
@@ -48,7 +49,8 @@ size_t resolver_function_count(const struct resolver *resolver);
 /** Valid until the next lookup; its strings last as long as the resolver. */
 const struct function *resolver_function(const struct resolver *resolver, uint32_t function);
 
-/** Whether a user means it by @p name, which may leave out parameters and compilers' suffixes. */
+/** Whether a user means it by @p name, which may leave out compilers' suffixes, or add parameters.
+ */
 bool function_has_name(const struct function *function, const char *name);
 
 /** What reports call an image. */

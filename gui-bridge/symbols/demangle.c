@@ -26,28 +26,38 @@ static void put_piece(const char *piece, size_t size, void *context)
 		longjmp(output->give_up, 1);
 }
 
-static bool run(demangler_fn *demangler, const char *name, struct buffer *out)
+static bool run(demangler_fn *demangler, const char *name, int options, struct buffer *out)
 {
 	const size_t start = out->size;
 	struct output output = { .buffer = out, .limit = start + MAX_DEMANGLED_SIZE };
 	if (setjmp(output.give_up) == 0) {
-		if (demangler(name, DMGL_NO_OPTS, put_piece, &output))
+		if (demangler(name, options, put_piece, &output))
 			return true;
 	}
 	out->size = start;
 	return false;
 }
 
-bool demangle_put(struct buffer *out, const char *name)
+static bool put_with(struct buffer *out, const char *name, int cpp_options)
 {
 	if (!text_starts_with(name, "_Z") && !text_starts_with(name, "_R"))
 		return false;
 	const char *suffix = strchrnul(name, '@');
 	AUTO_FREE char *bare = strndup(name, (size_t)(suffix - name));
 	// Rust's legacy names are valid C++ names too, so Rust is asked first.
-	if (!bare ||
-	    !(run(rust_demangle_callback, bare, out) || run(cplus_demangle_v3_callback, bare, out)))
+	if (!bare || !(run(rust_demangle_callback, bare, DMGL_NO_OPTS, out) ||
+		       run(cplus_demangle_v3_callback, bare, cpp_options, out)))
 		return false;
 	buffer_put_string(out, suffix);
 	return true;
+}
+
+bool demangle_put(struct buffer *out, const char *name)
+{
+	return put_with(out, name, DMGL_NO_OPTS);
+}
+
+bool demangle_put_signature(struct buffer *out, const char *name)
+{
+	return put_with(out, name, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
 }

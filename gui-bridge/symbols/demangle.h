@@ -8,3 +8,6 @@
  * with nothing appended, if it is not a mangled name or would grow beyond reason.
  */
 bool demangle_put(struct buffer *out, const char *name);
+
+/** The same with what tells C++ overloads apart: "Basket::total(int) const". */
+bool demangle_put_signature(struct buffer *out, const char *name);

@@ -229,7 +229,7 @@ struct error *image_symbols_find_function(struct image_symbols *image, uint64_t 
 	if (!symbol)
 		return NULL;
 	*out = (struct function_symbol){ demangled_name(image, symbol->name), symbol->address,
-					 symbol->size };
+					 symbol->size, symbol->name };
 	return out->name ? NULL : error_no_memory();
 }
 

@@ -10,6 +10,7 @@ struct function_symbol {
 	const char *name; // demangled; NULL if no symbol covers the address
 	uint64_t start;	  // of the image's kind of address; without a name, the address itself
 	uint64_t size;
+	const char *mangled; // the name as the file has it
 };
 
 /** The best that is known of an image. */

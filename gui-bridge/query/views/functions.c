@@ -2,14 +2,20 @@
 #include <inttypes.h>
 
 #include "gui-bridge/query/call_tree.h"
+#include "gui-bridge/query/captions.h"
 #include "gui-bridge/query/coverage.h"
 #include "gui-bridge/query/view.h"
 
 static const struct table_column columns[] = {
-	{ "function", "Function", TABLE_FUNCTION }, { "image", "Image", TABLE_LABEL },
-	{ "self", "Self", TABLE_SAMPLES },	    { "total", "Total", TABLE_SAMPLES },
-	{ "self_weight", NULL, TABLE_AMOUNT },	    { "total_weight", NULL, TABLE_AMOUNT },
-	{ "address", NULL, TABLE_LABEL },	    { 0 },
+	{ "function", NULL, TABLE_FUNCTION },
+	{ "image", "Image", TABLE_LABEL },
+	{ "self", "Self", TABLE_SAMPLES },
+	{ "total", "Total", TABLE_SAMPLES },
+	{ "self_weight", NULL, TABLE_AMOUNT },
+	{ "total_weight", NULL, TABLE_AMOUNT },
+	{ "address", NULL, TABLE_LABEL },
+	{ NULL, "Function", TABLE_FUNCTION },
+	{ 0 },
 };
 
 struct function_count {
@@ -31,7 +37,7 @@ static void count_functions(const struct call_tree *tree, struct function_count 
 	}
 }
 
-static void add_row(struct table *table, const struct function *function,
+static void add_row(struct table *table, const struct function *function, struct cell caption,
 		    const struct function_count *count)
 {
 	struct cell row[] = {
@@ -43,6 +49,7 @@ static void add_row(struct table *table, const struct function *function,
 		cell_number(count->total.weight),
 		function->address ? table_format_text(table, "0x%" PRIx64, function->address)
 				  : cell_none(),
+		caption,
 	};
 	table_add_row(table, row);
 }
@@ -58,10 +65,13 @@ static struct error *fill(struct query *query, struct table *table)
 		return error_no_memory();
 	count_functions(&tree, counts.items);
 
+	AUTO(captions_deinit) struct captions captions = { 0 };
+	TRY(captions_init(&captions, query->resolver, table));
 	view_set_samples(table, query, tally.total.samples);
 	for (uint32_t i = 0; i < counts.count; i++) {
 		if (counts.items[i].total.samples && query_wants_function(query, i))
-			add_row(table, resolver_function(query->resolver, i), &counts.items[i]);
+			add_row(table, resolver_function(query->resolver, i),
+				captions.cells.items[i], &counts.items[i]);
 	}
 	return coverage_note(query, &tally, NEED_FUNCTIONS);
 }

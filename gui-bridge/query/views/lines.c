@@ -1,6 +1,7 @@
 /* The lines view: samples on each line of source. */
 #include <inttypes.h>
 
+#include "gui-bridge/query/captions.h"
 #include "gui-bridge/query/coverage.h"
 #include "gui-bridge/query/view.h"
 #include "protocol/base/text.h"
@@ -8,11 +9,12 @@
 static const struct table_column columns[] = {
 	{ "file", NULL, TABLE_TEXT },
 	{ "line", NULL, TABLE_ID },
-	{ "function", "Function", TABLE_FUNCTION },
+	{ "function", NULL, TABLE_FUNCTION },
 	{ "self", "Self", TABLE_SAMPLES },
 	{ "self_weight", NULL, TABLE_AMOUNT },
 	{ "image", "Image", TABLE_LABEL },
 	{ NULL, "Line", TABLE_LABEL },
+	{ NULL, "Function", TABLE_FUNCTION },
 	{ 0 },
 };
 
@@ -67,7 +69,7 @@ static struct error *count_location(struct line_tally *tally, struct query *quer
 	return NULL;
 }
 
-static void add_row(struct table *table, const struct function *function,
+static void add_row(struct table *table, const struct function *function, struct cell caption,
 		    const struct line_count *line)
 {
 	struct cell row[] = {
@@ -80,6 +82,7 @@ static void add_row(struct table *table, const struct function *function,
 		line->file ? table_format_text(table, "%s:%" PRIu32, text_base_name(line->file),
 					       line->key.line)
 			   : cell_none(),
+		caption,
 	};
 	table_add_row(table, row);
 }
@@ -93,9 +96,12 @@ static struct error *fill(struct query *query, struct table *table)
 		if (tally.locations.items[i].samples)
 			TRY(count_location(&lines, query, i, tally.locations.items[i]));
 	}
+	AUTO(captions_deinit) struct captions captions = { 0 };
+	TRY(captions_init(&captions, query->resolver, table));
 	view_set_samples(table, query, tally.total.samples);
 	vector_for_each(line, &lines.lines)
-		add_row(table, resolver_function(query->resolver, line->key.function), line);
+		add_row(table, resolver_function(query->resolver, line->key.function),
+			captions.cells.items[line->key.function], line);
 	return coverage_note(query, &tally, NEED_LINES);
 }
 

@@ -1,13 +1,19 @@
 /* The tree view: call paths from the outermost callers down, each callee below its caller. */
 #include "gui-bridge/query/call_tree.h"
+#include "gui-bridge/query/captions.h"
 #include "gui-bridge/query/coverage.h"
 #include "gui-bridge/query/view.h"
 
 static const struct table_column columns[] = {
-	{ "depth", NULL, TABLE_DEPTH },	       { "function", "Function", TABLE_FUNCTION },
-	{ "image", "Image", TABLE_LABEL },     { "total", "Total", TABLE_SAMPLES },
-	{ "self", "Self", TABLE_SAMPLES },     { "total_weight", NULL, TABLE_AMOUNT },
-	{ "self_weight", NULL, TABLE_AMOUNT }, { 0 },
+	{ "depth", NULL, TABLE_DEPTH },
+	{ "function", NULL, TABLE_FUNCTION },
+	{ "image", "Image", TABLE_LABEL },
+	{ "total", "Total", TABLE_SAMPLES },
+	{ "self", "Self", TABLE_SAMPLES },
+	{ "total_weight", NULL, TABLE_AMOUNT },
+	{ "self_weight", NULL, TABLE_AMOUNT },
+	{ NULL, "Function", TABLE_FUNCTION },
+	{ 0 },
 };
 
 /** Which nodes are shown: those above `total`, and the first `ties` that equal it. */
@@ -47,14 +53,14 @@ static bool threshold_admit(struct threshold *threshold, uint64_t total)
 	return true;
 }
 
-static void add_row(struct table *table, const struct function *function,
+static void add_row(struct table *table, const struct function *function, struct cell caption,
 		    const struct call_node *node)
 {
 	struct cell row[] = {
 		cell_number(node->depth - 1),	 cell_text(function->name),
 		cell_text(function->image),	 cell_number(node->total.samples),
 		cell_number(node->self.samples), cell_number(node->total.weight),
-		cell_number(node->self.weight),
+		cell_number(node->self.weight),	 caption,
 	};
 	table_add_row(table, row);
 }
@@ -68,11 +74,14 @@ static struct error *fill(struct query *query, struct table *table)
 	TRY(call_tree_init(&tree, query, &tally, query->options->function));
 	TRY(find_threshold(&tree, query->options->top, &threshold));
 
+	AUTO(captions_deinit) struct captions captions = { 0 };
+	TRY(captions_init(&captions, query->resolver, table));
 	view_set_samples(table, query, tally.total.samples);
 	for (uint32_t at = 0; (at = call_tree_next(&tree, at));) {
 		const struct call_node *node = &tree.nodes.items[at];
 		if (threshold_admit(&threshold, node->total.samples))
-			add_row(table, resolver_function(query->resolver, node->function), node);
+			add_row(table, resolver_function(query->resolver, node->function),
+				captions.cells.items[node->function], node);
 		else
 			table->rows_left_out++;
 	}

@@ -58,6 +58,30 @@ static void names_are_shortened_only_for_a_terminal(void **state)
 			"  std::vector<...>::push_back");
 }
 
+static void namesakes_are_told_apart_for_people(void **state)
+{
+	AUTO(answer_deinit) struct answer answer = { 0 };
+	draft_epoch(&answer.draft);
+	for (const char *function = "abcde"; *function; function++)
+		draft_samples(&answer.draft, (const char[]){ *function, 0 }, 1);
+	draft_symbols(&answer.draft,
+		      (const char *const[]){ "a=_Z4worki", "b=_Z4workd", "c=_Z4idlei", "d=step",
+					     "e=step", NULL });
+	static const char *const names[] = { "functions", "lines", "tree" };
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		const char *text = answer_view(&answer, names[i], print_text);
+		assert_contains(text, "  work(int)\n");
+		assert_contains(text, "  work(double)\n");
+		assert_contains(text, "  idle\n");
+		assert_contains(text, "  step at 0x");
+		assert_null(strchr(answer_rows(&answer, names[i]), '('));
+	}
+	answer.options.function = "work(double)";
+	const char *text = answer_view(&answer, "functions", print_text);
+	assert_contains(text, "  work(double)\n");
+	assert_null(strstr(text, "work(int)"));
+}
+
 static void assert_fits(const char *name, size_t width, const char *expected)
 {
 	AUTO(buffer_deinit) struct buffer text = { 0 };
@@ -87,6 +111,7 @@ int main(void)
 		cmocka_unit_test(text_has_no_controls),
 		cmocka_unit_test(names_cannot_break_a_folded_line),
 		cmocka_unit_test(names_are_shortened_only_for_a_terminal),
+		cmocka_unit_test(namesakes_are_told_apart_for_people),
 		cmocka_unit_test(a_name_gives_up_the_least_telling_parts_first),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
