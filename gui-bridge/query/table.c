@@ -89,6 +89,13 @@ static int compare_downwards(const void *left, const void *right)
 	return order ? order : COMPARE(a->row, b->row);
 }
 
+static int compare_addresses(const void *left, const void *right)
+{
+	const struct sort_key *a = left, *b = right;
+	int order = COMPARE(a->cell.size, b->cell.size);
+	return order ? order : compare_upwards(left, right);
+}
+
 void table_sort(struct table *table, const struct table_column *column)
 {
 	size_t rows = table_row_count(table), width = table->column_count;
@@ -105,7 +112,10 @@ void table_sort(struct table *table, const struct table_column *column)
 		keys[row] =
 			(struct sort_key){ table_row(table, row)[column - table->columns], row };
 	bool is_amount = column->type == TABLE_AMOUNT || column->type == TABLE_SAMPLES;
-	qsort(keys, rows, sizeof(*keys), is_amount ? compare_downwards : compare_upwards);
+	qsort(keys, rows, sizeof(*keys),
+	      column->type == TABLE_ADDRESS ? compare_addresses
+	      : is_amount		    ? compare_downwards
+					    : compare_upwards);
 	for (size_t row = 0; row < rows; row++)
 		memcpy(&table->cells.items[row * width], &unsorted[keys[row].row * width],
 		       width * sizeof(*unsorted));

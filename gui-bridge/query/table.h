@@ -10,6 +10,7 @@ enum table_type {
 	TABLE_SAMPLES,	// an amount that is a share of the table's `samples`
 	TABLE_TIME,	// nanoseconds from the capture's start
 	TABLE_DEPTH,	// in a tree, from 0
+	TABLE_ADDRESS,	// text: "0x" and hex digits, without leading zeros
 	TABLE_LABEL,	// short text
 	TABLE_TEXT,	// text of any length
 	TABLE_FUNCTION, // the same, but it may be abbreviated as C++

@@ -13,7 +13,7 @@ static const struct table_column columns[] = {
 	{ "total", "Total", TABLE_SAMPLES },
 	{ "self_weight", NULL, TABLE_AMOUNT },
 	{ "total_weight", NULL, TABLE_AMOUNT },
-	{ "address", NULL, TABLE_LABEL },
+	{ "address", NULL, TABLE_ADDRESS },
 	{ NULL, "Function", TABLE_FUNCTION },
 	{ 0 },
 };

@@ -28,6 +28,18 @@ static void recursion_counts_once_in_totals(void **state)
 			    "beta,app,3,7,3000000,7000000,0x6200\n");
 }
 
+static void addresses_sort_as_numbers(void **state)
+{
+	AUTO(answer_deinit) struct answer answer = { .options.sort = "address" };
+	draft_epoch(&answer.draft);
+	draft_samples(&answer.draft, "a", 1);
+	draft_samples(&answer.draft, "\t", 1);
+	draft_symbols(&answer.draft, (const char *const[]){ "\t=low", "a=high", NULL });
+	assert_string_equal(answer_rows(&answer, "functions"),
+			    "low,app,1,1,1000000,1000000,0x900\n"
+			    "high,app,1,1,1000000,1000000,0x6100\n");
+}
+
 static void namesakes_stay_apart_except_in_folded_lines(void **state)
 {
 	AUTO(answer_deinit) struct answer answer = { .options.function = "helper" };
@@ -311,6 +323,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(recursion_counts_once_in_totals),
+		cmocka_unit_test(addresses_sort_as_numbers),
 		cmocka_unit_test(namesakes_stay_apart_except_in_folded_lines),
 		cmocka_unit_test(weights_default_to_the_period_and_streams_stay_apart),
 		cmocka_unit_test(code_without_symbols_gets_labels),
