@@ -48,12 +48,34 @@ static bool has_signature(const struct function *function, const char *text)
 	       !strcmp(buffer_string(&signature), text);
 }
 
+/** What follows the bracket that closes the first character of @p text, or NULL if none does. */
+static const char *after_brackets(const char *text, char closing)
+{
+	size_t depth = 1;
+	for (const char *at = text + 1; *at; at++) {
+		depth += *at == *text;
+		if (*at == closing && at[-1] != '-' && !--depth) // Rust's types may hold "->".
+			return at + 1;
+	}
+	return NULL;
+}
+
+/** Whether @p rest has only ABI tags, template arguments and a suffix, and so names no member. */
+static bool is_decoration(const char *rest)
+{
+	while (rest && text_starts_with(rest, "[abi:"))
+		rest = after_brackets(rest, ']');
+	if (rest && (*rest == '<' || text_starts_with(rest, " <") || text_starts_with(rest, "::<")))
+		rest = after_brackets(strchr(rest, '<'), '>');
+	return rest && (!*rest || *rest == '.' || *rest == '@');
+}
+
 bool function_has_name(const struct function *function, const char *name)
 {
 	if (!text_starts_with(function->name, name))
 		return has_signature(function, name);
-	char next = function->name[strlen(name)];
-	return !next || (function->resolved && strchr("(<.@", next));
+	const char *rest = function->name + strlen(name);
+	return !*rest || (function->resolved && is_decoration(rest));
 }
 
 /** The number of the function with @p key, which is @p function if it is new. */

@@ -40,6 +40,27 @@ static void addresses_sort_as_numbers(void **state)
 			    "high,app,1,1,1000000,1000000,0x6100\n");
 }
 
+static void a_name_means_its_function_and_no_other(void **state)
+{
+	static const struct {
+		const char *given, *function;
+		bool matches;
+	} cases[] = {
+		{ "sum", "sum<list<int> >", true },
+		{ "sum", "sum.isra.0", true },
+		{ "shop::sum", "shop::sum::<fn() -> u32>", true },
+		{ "title", "title[abi:cxx11]<int>", true },
+		{ "operator<<", "operator<< <char>", true },
+		{ "operator<", "operator<<", false },
+		{ "list", "list<int>::sort<less>", false },
+		{ "sum", "sum(int)::{lambda()#1}::operator()", false },
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct function function = { .name = cases[i].function, .resolved = true };
+		assert_int_equal(function_has_name(&function, cases[i].given), cases[i].matches);
+	}
+}
+
 static void namesakes_stay_apart_except_in_folded_lines(void **state)
 {
 	AUTO(answer_deinit) struct answer answer = { .options.function = "helper" };
@@ -324,6 +345,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(recursion_counts_once_in_totals),
 		cmocka_unit_test(addresses_sort_as_numbers),
+		cmocka_unit_test(a_name_means_its_function_and_no_other),
 		cmocka_unit_test(namesakes_stay_apart_except_in_folded_lines),
 		cmocka_unit_test(weights_default_to_the_period_and_streams_stay_apart),
 		cmocka_unit_test(code_without_symbols_gets_labels),
