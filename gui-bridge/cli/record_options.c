@@ -75,6 +75,10 @@ static struct error *take_option(struct record_options *out, const struct option
 		out->settings.system_wide = true;
 		break;
 	case OPTION_OUTPUT:
+		// Not standard output, as for export: that is the command's. Nor a file of that
+		// name.
+		if (!strcmp(options->value, "-"))
+			return options_bad_value(options, "a file's name");
 		out->output = options->value;
 		break;
 	case OPTION_KEY_FILE:

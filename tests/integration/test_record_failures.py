@@ -66,6 +66,12 @@ def test_bad_output_path_is_found_before_the_command_runs(lab, output):
     assert not (lab.folder / "ran").exists()
 
 
+def test_dash_is_not_taken_for_a_file(lab):
+    (line,) = lab.gharial("record", "-o", "-", "--", "true", status=2).stderr.splitlines()
+    assert "wants a file's name" in line
+    assert not (lab.folder / "-").exists()
+
+
 def test_disk_that_fills_keeps_the_capture_so_far(lab, daemon):
     require_perf()
     require_namespaces()
