@@ -1,5 +1,6 @@
 """When a recording goes wrong: one line with the cause and the remedy, and nothing lost."""
 
+import contextlib
 import os
 import signal
 import socket
@@ -40,7 +41,8 @@ def test_peer_that_is_not_gatord(lab, answer, cause):
         with server.accept()[0] as peer:
             if answer is not None:
                 peer.sendall(answer)
-                peer.shutdown(socket.SHUT_WR)
+                with contextlib.suppress(OSError):  # gharial may have hung up already.
+                    peer.shutdown(socket.SHUT_WR)
             (line,) = record.wait(1).stderr.splitlines()
     assert "does not answer as gatord does" in line and cause in line and "check the port" in line
     assert not list(lab.folder.glob("*.gcap"))
