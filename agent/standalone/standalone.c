@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <signal.h>
+#include <sys/stat.h>
 
 #include "agent/capture/capture.h"
 #include "agent/standalone/sampled_code.h"
@@ -56,9 +57,15 @@ static void show_findings(struct standalone *standalone)
 /** The file shows where the kernel lies, so it is for one user: the one at the keyboard. */
 static void hand_over_file(const struct capture_file *file)
 {
+	struct stat status;
+	if (fstat(file->fd, &status) < 0 || !S_ISREG(status.st_mode))
+		return;
+	if (!file->created && fchmod(file->fd, file->mode) < 0)
+		console_say("warning: others may be able to read %s: %s", file->path,
+			    strerror(errno));
 	uid_t uid;
 	gid_t gid;
-	if (file->created && user_behind_sudo(&uid, &gid) && fchown(file->fd, uid, gid) < 0)
+	if (user_behind_sudo(&uid, &gid) && fchown(file->fd, uid, gid) < 0)
 		console_say("warning: only root can read %s: %s", file->path, strerror(errno));
 }
 

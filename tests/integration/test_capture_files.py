@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from harness import require_namespaces, require_perf, wait_until
+from harness import require_namespaces, require_perf, require_root, wait_until
 from harness.profile import (FAST, FAST_LOCALLY, assert_hot, from_main, self_samples,
                              stacks_ending_in, wait_for_samples)
 from harness.reader import Capture
@@ -40,6 +40,16 @@ def test_gatord_does_not_overwrite_a_file_without_force(lab):
     assert path.read_text() == "precious"
     lab.gatord("-o", path, "--force", *command)
     assert not lab.health(path)["capture_cut"]
+
+
+@pytest.mark.parametrize("existed", [False, True])
+def test_gatords_file_is_for_the_caller_of_sudo_alone(lab, existed):
+    require_root()
+    path = lab.folder / "private.gcap"
+    if existed:
+        path.touch(0o644)
+    lab.gatord("-o", path, "--force", "-A", "true", env={"SUDO_UID": 1, "SUDO_GID": 1})
+    assert (path.stat().st_uid, path.stat().st_mode & 0o777) == (1, 0o600)
 
 
 def test_gatord_on_a_full_disk_says_so_and_keeps_what_it_wrote(lab):
