@@ -28,3 +28,10 @@ struct rlimit descriptors_raise_limit(void)
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ before.rlim_max, before.rlim_max });
 	return before;
 }
+
+bool descriptors_run_short(int fd)
+{
+	// A new descriptor gets the lowest free number, so all below it are in use.
+	struct rlimit limit;
+	return getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)fd >= limit.rlim_cur / 4 * 3;
+}

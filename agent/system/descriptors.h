@@ -1,6 +1,7 @@
 /* The process's table of descriptors. */
 #pragma once
 
+#include <stdbool.h>
 #include <sys/resource.h>
 
 #include "protocol/base/error.h"
@@ -10,3 +11,9 @@ struct error *descriptors_close_others(int kept);
 
 /** Raises the limit on their number as far as it goes, and gives the limit that held before. */
 struct rlimit descriptors_raise_limit(void);
+
+/**
+ * Whether @p fd, just opened, lies in the last quarter of the table. Those who want a descriptor
+ * for each thread stop there, so that /proc, images and the capture's file can still be opened.
+ */
+bool descriptors_run_short(int fd);

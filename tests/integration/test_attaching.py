@@ -104,6 +104,37 @@ def test_a_set_id_program_is_picked_up_again(lab):
     assert cpu_seconds(lab, capture, "busy") > 0.2
 
 
+def test_more_threads_than_descriptors_cost_only_some_threads(lab):
+    program = lab.compile("""
+        #include <pthread.h>
+        #include "workload.h"
+        static pthread_barrier_t start;
+        static DISTINCT void *work(void *unused) {
+            pthread_barrier_wait(&start);
+            SPIN_FOR(2000000);
+            return unused;
+        }
+        int main(int argc, char **argv) {
+            int count = atoi(argv[1]);
+            pthread_t thread;
+            block_go();
+            pthread_barrier_init(&start, NULL, count + 1);
+            while (count--)
+                pthread_create(&thread, NULL, work, NULL);
+            wait_for_go();
+            pthread_barrier_wait(&start);
+            pthread_exit(NULL);
+        }""")
+    cores = os.cpu_count()
+    process = lab.start(program, 100)
+    process.wait_for_line("ready")
+    recording = lab.start_local_record("-r", 5000, "-i", process.pid,
+                                       wrapper=["prlimit", f"--nofile={64 * cores}"])
+    process.send_signal(signal.SIGUSR1)
+    assert cpu_seconds(lab, recording.wait(), "work") > 0
+    assert "ulimit -n" in recording.process.stderr
+
+
 def test_a_missing_pid_is_an_error(lab):
     gone = lab.run("true").pid
     failure = lab.gatord("-o", "none.gcap", "-i", gone, status=1)

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 
+#include "agent/system/descriptors.h"
 #include "protocol/base/clock.h"
 
 #define SEARCH_INTERVAL_NS (100 * NS_PER_MS)
@@ -17,6 +18,8 @@ static int add_event(struct perf *perf, struct perf_event_attr attributes, pid_t
 	attributes.disabled = attributes.enable_on_exec =
 		role == RING_SAMPLES && !perf->armed && tid == perf->context->command_pid;
 	AUTO_CLOSE int fd = event_open(&attributes, tid, (int)core->cpu);
+	if (fd >= 0 && descriptors_run_short(fd))
+		return EMFILE;
 	struct open_event event = { .fd = fd, .ring = &core->rings[role] };
 	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, event.ring->watch.fd) < 0 ||
 	    ioctl(fd, PERF_EVENT_IOC_ID, &event.id) < 0)
@@ -60,7 +63,10 @@ static struct error *explain_refusal(struct perf *perf, const struct process *pr
 	struct source_context *context = perf->context;
 	bool forbidden = errnum == EACCES || errnum == EPERM;
 	const char *cause = forbidden ? "it has another user or more privileges" : strerror(errnum);
-	const char *remedy = forbidden ? "run gatord as root" : "record with --system-wide";
+	const char *remedy = forbidden ? "run gatord as root"
+			     : errnum == EMFILE
+				     ? "raise 'ulimit -n' for gatord, or record the whole system"
+				     : "record the whole system";
 	if (forbidden && !perf->armed && was_asked_for(context, process->pid))
 		return error_create(ERROR_FAILED, "cannot sample process %d (%s): %s; %s",
 				    process->pid, process->task.name, cause, remedy);
