@@ -73,7 +73,8 @@ void tasks_map(struct tasks *tasks, uint64_t time_ns, pid_t pid, pid_t tid,
 	struct process *process = thread->process;
 	if (!process->memory.mappings.count) { // The program itself is mapped first.
 		table_complete_name(tasks, process, file->path);
-		if (table_wants_program(tasks, file->path))
+		if (table_wants_program(tasks, file->path) ||
+		    table_wants_linked_program(tasks, process->task.name, file->path))
 			tasks_follow(tasks, process);
 	}
 	process->mapped_ns = time_ns;

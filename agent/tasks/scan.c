@@ -19,7 +19,8 @@ static bool has_wanted_name(const struct tasks *tasks, pid_t pid, const char *na
 	proc_read_program_path(pid, path, sizeof(path));
 	proc_read_first_argument(pid, argument, sizeof(argument));
 	return table_wants_program(tasks, name) || table_wants_program(tasks, path) ||
-	       table_wants_program(tasks, argument);
+	       table_wants_program(tasks, argument) ||
+	       table_wants_linked_program(tasks, name, path);
 }
 
 /** Whether the capture follows a process or an ancestor. @p verdicts saves asking twice. */

@@ -16,6 +16,8 @@ struct error *tasks_create(const struct settings *settings, struct images *image
 	if (!*out)
 		return error_no_memory();
 	**out = (struct tasks){ .settings = settings, .images = images, .recorder = recorder };
+	if (settings->process && strchr(settings->process, '/'))
+		(*out)->wanted_file = realpath(settings->process, NULL);
 	return NULL;
 }
 
@@ -46,6 +48,7 @@ void tasks_destroy(struct tasks *tasks)
 	map_deinit(&tasks->threads);
 	map_deinit(&tasks->processes);
 	vector_deinit(&tasks->ended);
+	free(tasks->wanted_file);
 	free(tasks);
 }
 
@@ -264,4 +267,11 @@ bool table_wants_program(const struct tasks *tasks, const char *name_or_path)
 	const char *name = text_base_name(name_or_path);
 	return !strcmp(wanted, name) ||
 	       (strlen(name_or_path) == PROC_NAME_LENGTH && text_starts_with(wanted, name_or_path));
+}
+
+bool table_wants_linked_program(const struct tasks *tasks, const char *name, const char *path)
+{
+	// The name tells apart the links to one file, such as BusyBox's.
+	return tasks->wanted_file && !strcmp(tasks->wanted_file, path) &&
+	       !strncmp(text_base_name(tasks->settings->process), name, PROC_NAME_LENGTH);
 }

@@ -8,6 +8,7 @@ struct tasks {
 	const struct settings *settings;
 	struct images *images;
 	struct recorder *recorder;
+	char *wanted_file; // where the path that the capture waits for leads, or NULL
 
 	struct map processes; // the latest life of each pid
 	struct map threads;   // and of each tid
@@ -48,6 +49,9 @@ void table_map(struct tasks *tasks, struct process *process, pid_t tid,
 
 /** Whether the capture waits for a program of this name or path. */
 bool table_wants_program(const struct tasks *tasks, const char *name_or_path);
+
+/** The same for a program at @p path that got its @p name from a link which was asked for. */
+bool table_wants_linked_program(const struct tasks *tasks, const char *name, const char *path);
 
 /** Gives a life to a thread that no source has reported. NULL without memory. */
 struct thread *table_discover(struct tasks *tasks, uint64_t time_ns, pid_t pid, pid_t tid);

@@ -75,6 +75,26 @@ def test_a_name_is_waited_for_and_followed_through_restarts(lab, daemon):
         assert_hot(self_samples(lab, capture, "--pid", pid), "busy", SECONDS)
 
 
+@pytest.mark.parametrize("when", ["before", "during"])
+def test_a_path_through_links_is_followed_and_other_links_to_its_file_are_not(lab, when):
+    program = lab.workload("busy")
+    for name in ("wanted", "other"):
+        (lab.folder / name).symlink_to(program)
+    (lab.folder / "bin").symlink_to(lab.folder)
+
+    def start_both():
+        return [start_waiting(lab, f"./{name}", 1000) for name in ("wanted", "other")]
+
+    workloads = start_both() if when == "before" else None
+    recording = lab.start_record(*FAST, "--stacks", "none", "--process", lab.folder / "bin/wanted")
+    workloads = workloads or start_both()
+    for workload in workloads:
+        workload.send_signal(signal.SIGUSR1)
+    wait_for_samples(recording, SECONDS, pid=workloads[0].pid)
+
+    assert [row["pid"] for row in lab.report(recording.stop(), "processes")] == [workloads[0].pid]
+
+
 @pytest.mark.parametrize("how", ["launched", "attached"])
 def test_renamed_threads_and_processes_keep_each_name_for_its_time(lab, how):
     program = lab.workload("renamer")
