@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import require_namespaces, require_perf, wait_until
+from harness import is_running, require_namespaces, require_perf, wait_until
 
 
 def texts(log):
@@ -237,6 +237,30 @@ def test_a_running_program_is_in_each_capture_from_its_next_marker_on(lab, marke
     second.stop()
     assert texts(lab.report(first.capture, "log")) == ["b"]
     assert texts(lab.report(second.capture, "log")) == ["d"]
+
+
+def test_a_program_whose_first_thread_has_exited_is_told_of_a_capture(lab):
+    program = lab.start(lab.compile("""
+        #include <pthread.h>
+        #include "streamline_annotate.h"
+        #include "workload.h"
+        static void *mark(void *unused) {
+            ANNOTATE_MARKER_STR("unheard");
+            wait_for_go();
+            ANNOTATE_MARKER_STR("heard");
+            return unused;
+        }
+        int main(void) {
+            pthread_t thread;
+            ANNOTATE_SETUP;
+            block_go();
+            pthread_create(&thread, NULL, mark, NULL);
+            pthread_exit(NULL);
+        }""", annotate=True))
+    wait_until(lambda: not is_running(program.pid), "the first thread's exit")
+    recording = attach(lab, program)
+    program.send_signal(signal.SIGUSR1)
+    assert texts(lab.report(recording.wait(), "log")) == ["heard"]
 
 
 def test_a_program_outlives_a_killed_daemon_and_finds_the_next(lab, markers):

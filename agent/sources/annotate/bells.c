@@ -70,6 +70,21 @@ static void ring_process(pid_t pid, const char *maps)
 	}
 }
 
+/** A first thread that has exited shows neither mappings nor descriptors, but the others do. */
+static struct error *ring_through_threads(pid_t pid, struct buffer *maps)
+{
+	AUTO(vector_deinit) pid_list tids = { 0 };
+	if (!proc_list_threads(pid, &tids))
+		return error_no_memory();
+	vector_for_each(tid, &tids) {
+		if (*tid != pid && proc_read_maps(*tid, maps)) {
+			ring_process(*tid, (const char *)maps->data);
+			break;
+		}
+	}
+	return NULL;
+}
+
 struct error *bells_ring_all(void)
 {
 	AUTO(vector_deinit) pid_list pids = { 0 };
@@ -79,6 +94,8 @@ struct error *bells_ring_all(void)
 	vector_for_each(pid, &pids) {
 		if (proc_read_maps(*pid, &maps))
 			ring_process(*pid, (const char *)maps.data);
+		else
+			TRY(ring_through_threads(*pid, &maps));
 	}
 	return NULL;
 }
