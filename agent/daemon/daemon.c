@@ -112,7 +112,8 @@ static struct error *daemon_open(struct daemon *daemon, const struct daemon_conf
 	make_hello(&daemon->hello, config->run_as != NULL);
 	TRY(lobby_create(&daemon->loop, &daemon->hello, &daemon->lobby));
 	signal(SIGCHLD, SIG_DFL); // If it came to us ignored, no child could be waited for.
-	TRY(signals_init(&daemon->signals, &daemon->loop, (int[]){ SIGINT, SIGTERM, SIGCHLD, 0 },
+	TRY(signals_init(&daemon->signals, &daemon->loop,
+			 (int[]){ SIGINT, SIGTERM, SIGCHLD, signals_hang_up(), 0 },
 			 signal_received));
 	union tcp_address bound;
 	TRY(listener_open(config->listen_address, config->port, &daemon->listener.fd, &bound));

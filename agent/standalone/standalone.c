@@ -127,11 +127,8 @@ struct error *standalone_record(const struct settings *settings, const char *pat
 	TRY(capture_file_init(&standalone.file, path, force));
 	standalone.file.mode = 0600;
 	TRY(loop_init(&standalone.loop));
-	// Under nohup, a blocked SIGHUP would be queued for us although it is ignored.
-	int hang_up = signal(SIGHUP, SIG_IGN) == SIG_IGN ? 0 : SIGHUP;
-	signal(SIGHUP, hang_up ? SIG_DFL : SIG_IGN);
 	TRY(signals_init(&standalone.signals, &standalone.loop,
-			 (const int[]){ SIGINT, SIGTERM, hang_up, 0 }, signal_received));
+			 (const int[]){ SIGINT, SIGTERM, signals_hang_up(), 0 }, signal_received));
 	TRY(capture_start(&(struct capture_setup){ .settings = settings,
 						   .loop = &standalone.loop,
 						   .sink = &standalone.sink },

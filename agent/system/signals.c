@@ -36,3 +36,9 @@ void signals_deinit(struct signals *signals)
 	loop_forget(TAKE(signals->loop), &signals->watch);
 	fd_close(&signals->watch.fd);
 }
+
+int signals_hang_up(void)
+{
+	struct sigaction action;
+	return sigaction(SIGHUP, NULL, &action) == 0 && action.sa_handler == SIG_IGN ? 0 : SIGHUP;
+}

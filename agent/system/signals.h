@@ -16,3 +16,6 @@ struct error *signals_init(struct signals *signals, struct loop *loop, const int
 
 /** Accepts all zeros. */
 void signals_deinit(struct signals *signals);
+
+/** SIGHUP, or 0 under nohup, where blocking it would queue it although it is ignored. */
+int signals_hang_up(void);

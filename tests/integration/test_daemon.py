@@ -195,7 +195,7 @@ def test_crashed_capture_leaves_the_daemon_serving(lab, daemon):
     lab.record(*daemon.target, "--", "true")
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_stopping_the_daemon_ends_its_capture_cleanly(lab, daemon, number):
     recording = lab.start_record(*daemon.target, "--", "sleep", 1000)
     daemon.process.stop(number)
