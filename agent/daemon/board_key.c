@@ -72,8 +72,9 @@ void board_key_deinit(struct board_key *key)
 
 bool board_key_is_open_to(const struct board_key *key, const struct user *user)
 {
+	if (user->uid == 0 || user->uid == geteuid()) // They can read the daemon's memory.
+		return true;
 	// The file is closed to its group and to others, or it would have been refused.
 	struct stat status;
-	return key->path && stat(key->path, &status) == 0 &&
-	       (user->uid == 0 || user->uid == status.st_uid);
+	return key->path && stat(key->path, &status) == 0 && user->uid == status.st_uid;
 }

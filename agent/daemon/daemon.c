@@ -99,10 +99,9 @@ static void warn_about_key(const struct board_key *key, const struct user *run_a
 			"and is shown only on a terminal; name a lasting one with --key-file",
 			key->path);
 	if (run_as && board_key_is_open_to(key, run_as))
-		console_say("warning: hosts' commands run as %s, who can read the key in %s; to "
-			    "prevent "
-			    "that, start gatord as root with --run-as another user",
-			    run_as->name, key->path);
+		console_say("warning: hosts' commands run as %s, who can read the key in %s; "
+			    "to prevent that, start gatord as root with --run-as another user",
+			    run_as->name, key->path ? key->path : "gatord's memory");
 }
 
 static struct error *daemon_open(struct daemon *daemon, const struct daemon_config *config)

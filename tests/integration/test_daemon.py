@@ -79,6 +79,10 @@ def test_commands_cannot_read_the_key_or_the_daemon_warns(lab):
     assert "can read the key" not in daemon.process.stderr
     careless = lab.start_daemon("--allow-command", "--run-as", "root")
     assert "can read the key" in careless.process.stderr
+    fileless = lab.start(GATORD, "--listen", "127.0.0.1", "-p", 0, "-a", user="nobody",
+                         env={"GHARIAL_KEY": daemon.key})
+    fileless.wait_for_line("Gator ready")
+    assert "can read the key" in fileless.stderr
 
 
 def test_bad_port_or_address_gets_one_line(lab, daemon):
