@@ -173,12 +173,15 @@ static struct error *prepare_next_round(struct perf *perf, uint64_t until_ns)
 		perf->next_repair_ns = until_ns + REPAIR_INTERVAL_NS;
 		TRY(tasks_resynchronize(perf->context->tasks, until_ns));
 	}
+	TRY(attach_search(perf, until_ns));
+	TRY(watch_rings(perf));
+	// A ring says only once that it is ready, and adding it to the loop uses that up.
 	vector_for_each(core, &perf->cores) {
+		ring_look(&core->rings[RING_TASKS]);
 		if (ring_peek(&core->rings[RING_TASKS]))
 			source_hurry(perf->context, until_ns + TASK_DELAY_NS);
 	}
-	TRY(attach_search(perf, until_ns));
-	return watch_rings(perf);
+	return NULL;
 }
 
 static struct error *perf_collect(void *source, uint64_t until_ns)
