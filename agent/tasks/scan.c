@@ -89,7 +89,7 @@ static struct process *scan_process(struct tasks *tasks, pid_t pid, struct map *
 		process = thread ? thread->process : process;
 		alive |= thread != NULL;
 	}
-	if (!alive)
+	if (!alive || !process)
 		return NULL;
 	if (strlen(process->task.name) == PROC_NAME_LENGTH) {
 		char path[PATH_MAX];

@@ -200,7 +200,8 @@ def test_crashed_capture_leaves_the_daemon_serving(lab, daemon):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-def test_stopping_the_daemon_ends_its_capture_cleanly(lab, daemon, number):
+def test_stopping_the_daemon_ends_its_capture_cleanly(lab, number):
+    daemon = lab.start_daemon("-a", wrapper=["env", "--default-signal=HUP"])  # even under nohup
     recording = lab.start_record(*daemon.target, "--", "sleep", 1000)
     daemon.process.stop(number)
     assert not lab.health(recording.wait())["capture_cut"]
