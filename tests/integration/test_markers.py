@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import is_running, require_namespaces, require_perf, wait_until
+from harness import is_running, require, require_namespaces, require_perf, wait_until
+from harness.reader import Capture
 
 
 def texts(log):
@@ -324,6 +325,16 @@ def test_a_command_is_heard_where_no_folder_can_be_written(lab, launch, markers)
     log, output = launch("sh", "-c", f"echo $GHARIAL_ANNOTATE; {markers} mark heard",
                          wrapper=["unshare", "--mount", "sh", "-c", script, "sh"])
     assert ":@" in output and texts(log) == ["heard"]
+
+
+@pytest.mark.parametrize("offset_s", [-5, 1000])
+def test_markers_on_another_clock_are_not_lost_silently(lab, offset_s):
+    require_namespaces()
+    require(Path("/proc/self/ns/time").exists(), "needs time namespaces")
+    capture = lab.record_locally("-r", 0, "-A", "unshare", "--time", f"--monotonic={offset_s}",
+                                 "--fork", lab.workload("heartbeat"), 0)
+    assert not lab.report(capture, "log")
+    assert any(epoch.losses for epoch in Capture(capture).epochs)
 
 
 def test_ids_in_a_pid_namespace_are_translated(lab, markers):

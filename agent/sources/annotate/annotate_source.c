@@ -30,6 +30,7 @@ struct annotations {
 	VECTOR(struct producer) producers; // in order of arrival: a thread's old ring is read first
 	size_t max_producers;
 
+	uint64_t opened_ns;
 	uint64_t emptied_ns; // when the inbox last was
 	uint64_t next_sweep_ns;
 	uint64_t end_ns;
@@ -152,6 +153,7 @@ static struct error *annotations_open(struct source_context *context, void **sou
 	annotations->context = context;
 	annotations->endpoint.fd = -1;
 	annotations->max_producers = affordable_rings();
+	annotations->opened_ns = clock_now_ns();
 	annotations->end_ns = UINT64_MAX;
 
 	AUTO_DESTROY(error) struct error *error = start_listening(annotations);
@@ -202,6 +204,7 @@ static struct error *annotations_collect(void *source, uint64_t until_ns)
 {
 	struct annotations *annotations = source;
 	struct round round = { .context = annotations->context,
+			       .opened_ns = annotations->opened_ns,
 			       .until_ns = until_ns,
 			       .end_ns = annotations->end_ns,
 			       .scratch = &annotations->scratch };

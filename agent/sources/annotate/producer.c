@@ -4,7 +4,7 @@
 #include "agent/system/proc.h"
 #include "protocol/base/clock.h"
 
-/** Cores may disagree a little about the time. A record further ahead than this is malformed. */
+/** Cores may disagree a little about the time. A record further off than this is malformed. */
 #define CLOCK_SLACK_NS (10 * NS_PER_MS)
 
 /** One visit to a ring. */
@@ -147,7 +147,8 @@ static enum verdict take_record(struct visit *visit, const struct ring_record *r
 {
 	struct producer *producer = visit->producer;
 	const struct gharial_record *header = &record->header;
-	if (header->flags || header->time > visit->now_ns + CLOCK_SLACK_NS)
+	if (header->flags || header->time > visit->now_ns + CLOCK_SLACK_NS ||
+	    header->time + CLOCK_SLACK_NS < visit->round->opened_ns)
 		return VERDICT_MALFORMED;
 	uint64_t time_ns = MAX(producer->last_ns, MIN(header->time, visit->now_ns));
 	producer->last_ns = time_ns;

@@ -22,8 +22,9 @@ struct producer {
 /** What a round of collecting lends to each producer in turn. */
 struct round {
 	struct source_context *context;
-	uint64_t until_ns; // the tasks are known up to here
-	uint64_t end_ns;   // when the capture stopped taking data; else UINT64_MAX
+	uint64_t opened_ns; // no program knew of the capture before this
+	uint64_t until_ns;  // the tasks are known up to here
+	uint64_t end_ns;    // when the capture stopped taking data; else UINT64_MAX
 	struct ring_record *scratch;
 };
 
