@@ -81,9 +81,11 @@ void tasks_map(struct tasks *tasks, uint64_t time_ns, pid_t pid, pid_t tid,
 	table_map(tasks, process, tid, file);
 }
 
-void tasks_exit(struct tasks *tasks, uint64_t time_ns, pid_t pid, pid_t tid)
+struct thread *tasks_exit(struct tasks *tasks, uint64_t time_ns, pid_t pid, pid_t tid)
 {
 	struct thread *thread = table_living_thread(tasks, tid);
-	if (thread && thread->process->pid == pid)
-		table_end_thread(tasks, time_ns, thread);
+	if (!thread || thread->process->pid != pid)
+		return NULL;
+	table_end_thread(tasks, time_ns, thread);
+	return thread;
 }

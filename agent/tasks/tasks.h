@@ -51,7 +51,9 @@ void tasks_exec(struct tasks *tasks, uint64_t time_ns, pid_t pid, const char *na
 void tasks_rename(struct tasks *tasks, uint64_t time_ns, pid_t pid, pid_t tid, const char *name);
 void tasks_map(struct tasks *tasks, uint64_t time_ns, pid_t pid, pid_t tid,
 	       const struct mapped_file *file);
-void tasks_exit(struct tasks *tasks, uint64_t time_ns, pid_t pid, pid_t tid);
+
+/** Gives the thread, unless it had ended already. */
+struct thread *tasks_exit(struct tasks *tasks, uint64_t time_ns, pid_t pid, pid_t tid);
 
 /** Learns a running process from /proc, or brings it up to date. NULL if it is gone. */
 struct process *tasks_scan(struct tasks *tasks, pid_t pid);

@@ -194,3 +194,8 @@ def test_lost_task_records_are_made_good_from_proc(lab):
     capture = recording.wait()
     assert cpu_seconds(lab, capture, "busy") > 0.2
     assert "lost-task-records" in [finding["code"] for finding in lab.health(capture)["findings"]]
+
+
+def test_threads_too_brief_to_sample_are_a_finding(lab):
+    capture = lab.record_locally("-r", 2, "-A", "sh", "-c", "for i in $(seq 150); do (:); done")
+    assert "brief-threads" in [finding["code"] for finding in lab.health(capture)["findings"]]

@@ -48,6 +48,7 @@ struct perf {
 	VECTOR(struct task_record) task_records;
 	struct buffer task_bytes;
 	bool lost_tasks;
+	uint64_t brief_threads; // that had timers of their own for less than two periods
 
 	// samples.c
 	uint64_t late_samples;

@@ -19,6 +19,7 @@
 
 /* A new program's files are opened this soon, while it is there to lead us to them. */
 #define TASK_DELAY_NS (2 * NS_PER_MS)
+#define NOTABLE_BRIEF_THREADS 100
 #define REPAIR_INTERVAL_NS NS_PER_S
 
 static void samples_ready(struct watch *watch, uint32_t events)
@@ -157,6 +158,13 @@ static void finish(struct perf *perf)
 		losses_finish(perf, &core->rings[RING_TASKS], LOST_TASK_RECORDS, end_ns);
 		losses_finish(perf, &core->rings[RING_SAMPLES], LOST_SAMPLES, end_ns);
 	}
+	if (perf->brief_threads >= NOTABLE_BRIEF_THREADS)
+		recorder_add_finding(perf->context->recorder, "brief-threads",
+				     "record the whole board, or at a higher rate",
+				     "%" PRIu64
+				     " threads lived for less than two sampling periods, "
+				     "so much of their time is missing",
+				     perf->brief_threads);
 	if (perf->late_samples)
 		recorder_add_finding(perf->context->recorder, "late-samples",
 				     "nothing, unless the program unloads code as it runs",

@@ -79,6 +79,21 @@ static void apply_mapping(struct tasks *tasks, uint64_t time_ns, struct kernel_m
 					 .path = record->path });
 }
 
+static struct error *apply_exit(struct perf *perf, uint64_t time_ns,
+				const struct kernel_fork *record)
+{
+	struct tasks *tasks = perf->context->tasks;
+	const struct thread *thread = tasks_exit(tasks, time_ns, record->pid, record->tid);
+	if (!thread || perf->plan.whole_board)
+		return NULL;
+	const struct process *process = thread->process;
+	uint64_t birth_ns = thread->tid == process->pid ? process->birth_ns : thread->task.start_ns;
+	perf->brief_threads += birth_ns && time_ns - birth_ns < 2 * perf->plan.period_ns;
+	return !process->task.end_ns || vector_append(&perf->exited, record->pid)
+		       ? NULL
+		       : error_no_memory();
+}
+
 struct error *task_records_apply(struct perf *perf, const struct task_record *gathered)
 {
 	struct tasks *tasks = perf->context->tasks;
@@ -94,11 +109,7 @@ struct error *task_records_apply(struct perf *perf, const struct task_record *ga
 			   fork->pid, fork->tid);
 		break;
 	case PERF_RECORD_EXIT:
-		tasks_exit(tasks, time_ns, fork->pid, fork->tid);
-		if (!perf->plan.whole_board && !tasks_is_alive(tasks, fork->pid) &&
-		    !vector_append(&perf->exited, fork->pid))
-			return error_no_memory();
-		break;
+		return apply_exit(perf, time_ns, fork);
 	case PERF_RECORD_COMM:
 		if (name->header.misc & PERF_RECORD_MISC_COMM_EXEC)
 			tasks_exec(tasks, time_ns, name->pid, name->name);
