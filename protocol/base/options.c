@@ -36,8 +36,10 @@ static struct error *options_match(struct options *options, const char *word)
 
 static struct error *options_read_flag(struct options *options, const char *word)
 {
-	TRY(options_match(options, word));
+	struct error *unknown = options_match(options, word);
 	const struct option_spec *spec = options->spec;
+	if (!spec)
+		return unknown;
 	options->id = spec->id;
 	if (!spec->value_name && options->value)
 		return error_create(ERROR_USAGE, "--%s takes no value", spec->name);
