@@ -115,8 +115,8 @@ class Process:
 
     def end(self):
         """Asks first, so that a sanitized program gets to check itself for leaks."""
+        self.send_signal(signal.SIGCONT)  # Any later, it could undo the leak checker's own stop.
         self.send_signal(signal.SIGTERM)
-        self.send_signal(signal.SIGCONT)
         try:
             self.popen.wait(10)
         except subprocess.TimeoutExpired:
