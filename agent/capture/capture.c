@@ -177,12 +177,13 @@ static bool has_outlived_its_subjects(struct capture *capture)
 {
 	const struct settings *settings = capture->context.settings;
 	if (settings->process || !settings_has_target(settings) ||
-	    (capture->command && !command_is_over(capture->command)) ||
-	    subjects_remain(&capture->subjects))
+	    (capture->command && !command_is_over(capture->command)))
 		return false;
 	// An attached process may have handed its work on to a child.
-	return !settings->pids.count || settings->system_wide ||
-	       !tasks_follow_any(capture->context.tasks);
+	if (settings->pids.count && !settings->system_wide &&
+	    tasks_follow_any(capture->context.tasks))
+		return false;
+	return !subjects_remain(&capture->subjects);
 }
 
 static struct error *run_round(struct capture *capture, uint64_t now_ns)

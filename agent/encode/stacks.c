@@ -7,10 +7,9 @@ enum {
 	MAX_LOCATIONS = 24 * 1024,
 	MAX_STACKS = 40 * 1024,
 	ADDRESS_CACHE_BITS = 12,
-	CHAIN_HEAD_SIZE = 2,
+	MAX_CHAINS = 16 * 1024 - 1,
 };
 
-#define MAX_CHAIN_MEMORY (768 * KIB)
 /* In place of an address space's version, for the kernel's addresses. */
 #define KERNEL_VERSION UINT64_MAX
 
@@ -33,9 +32,7 @@ struct stacks {
 
 	// Most samples repeat an earlier one's callers, and cost one look-up in each of these.
 	struct cached_address addresses[1 << ADDRESS_CACHE_BITS];
-	struct intern chains; // by the version of the address space, a shape, and the callers
-	VECTOR(uint32_t) chain_stacks;
-	uint64_t chain_key[CHAIN_HEAD_SIZE + STACK_MAX_DEPTH];
+	struct map chains; // stacks, by chain_fingerprint()
 };
 
 struct error *stacks_create(struct batch *batch, struct images *images, struct sink *sink,
@@ -56,15 +53,8 @@ void stacks_destroy(struct stacks *stacks)
 		return;
 	intern_deinit(&stacks->locations);
 	map_deinit(&stacks->nodes);
-	intern_deinit(&stacks->chains);
-	vector_deinit(&stacks->chain_stacks);
+	map_deinit(&stacks->chains);
 	free(stacks);
-}
-
-static void forget_chains(struct stacks *stacks)
-{
-	intern_deinit(&stacks->chains);
-	stacks->chain_stacks.count = 0;
 }
 
 void stacks_begin_epoch(struct stacks *stacks, uint64_t epoch)
@@ -74,7 +64,7 @@ void stacks_begin_epoch(struct stacks *stacks, uint64_t epoch)
 	stacks->unknown_location = 0;
 	map_clear(&stacks->nodes);
 	memset(stacks->addresses, 0, sizeof(stacks->addresses));
-	forget_chains(stacks);
+	map_clear(&stacks->chains);
 }
 
 bool stacks_are_full(const struct stacks *stacks)
@@ -182,27 +172,34 @@ static uint32_t intern_callers(struct stacks *stacks, struct process *process,
 	return stack;
 }
 
+/**
+ * Stands for the callers of a chain in an address space. It is seeded at random, and two of the
+ * chains that are kept at one time share one with a chance of about 2^-37.
+ */
+static uint64_t chain_fingerprint(const struct process *process, const struct call_chain *chain)
+{
+	uint64_t state =
+		hash_u64(chain->user_count ? process->memory.version : KERNEL_VERSION) + chain->end;
+	size_t leaf = chain->kernel_count ? 0 : 1;
+	if (chain->kernel_count)
+		state = hash_words(state, chain->kernel + 1, chain->kernel_count - 1);
+	return chain->user_count ? hash_words(~state, chain->user + leaf, chain->user_count - leaf)
+				 : state;
+}
+
 static uint32_t find_callers(struct stacks *stacks, struct process *process,
 			     const struct call_chain *chain)
 {
-	uint64_t *key = stacks->chain_key;
-	size_t size = CHAIN_HEAD_SIZE;
-	key[0] = chain->user_count ? process->memory.version : KERNEL_VERSION;
-	key[1] = (uint64_t)chain->end << 32 | chain->kernel_count;
-	for (size_t i = 1; i < chain->kernel_count; i++)
-		key[size++] = chain->kernel[i];
-	for (size_t i = chain->kernel_count ? 0 : 1; i < chain->user_count; i++)
-		key[size++] = chain->user[i];
-	if (size == CHAIN_HEAD_SIZE)
+	if (chain->kernel_count + chain->user_count <= 1)
 		return chain->end;
-
-	uint32_t number = intern_add(&stacks->chains, bytes_make(key, size * sizeof(*key)));
-	if (number < stacks->chain_stacks.count)
-		return stacks->chain_stacks.items[number];
+	uint64_t fingerprint = chain_fingerprint(process, chain);
+	uint64_t known = map_get(&stacks->chains, fingerprint);
+	if (known)
+		return (uint32_t)(known - 1);
 	uint32_t stack = intern_callers(stacks, process, chain);
-	if (number == INTERN_NONE || intern_memory(&stacks->chains) > MAX_CHAIN_MEMORY ||
-	    !vector_append(&stacks->chain_stacks, stack))
-		forget_chains(stacks);
+	if (stacks->chains.count == MAX_CHAINS)
+		map_clear(&stacks->chains);
+	stacks->failed |= !map_put(&stacks->chains, fingerprint, (uint64_t)stack + 1);
 	return stack;
 }
 

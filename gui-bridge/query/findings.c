@@ -34,6 +34,7 @@ static const char *const loss_causes[] = {
 	[LOSS_THROTTLED] = "because the kernel throttled sampling",
 	[LOSS_MALFORMED] = "because their data was malformed",
 	[LOSS_LIMIT] = "because a limit on size or number was passed",
+	[LOSS_KERNEL] = "inside the kernel, which does not say why",
 };
 
 void findings_deinit(struct findings *findings)
@@ -98,6 +99,8 @@ static const char *loss_remedy(const struct loss_subject_text *subject, size_t c
 		return "lower --rate, use a faster link, or record on the board with gatord -o";
 	case LOSS_THROTTLED:
 		return "lower --rate, or raise kernel.perf_event_max_sample_rate on the board";
+	case LOSS_KERNEL:
+		return "if they are a notable share, try another kernel";
 	case LOSS_MALFORMED:
 	case LOSS_LIMIT:
 		return subject->data_remedy;

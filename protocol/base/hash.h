@@ -14,3 +14,6 @@ static inline uint64_t hash_u64(uint64_t value)
 }
 
 uint64_t hash_bytes(struct bytes bytes);
+
+/** Adds @p count words to a hash. It is faster than hash_bytes() on long input. */
+uint64_t hash_words(uint64_t state, const uint64_t *words, size_t count);

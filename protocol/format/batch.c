@@ -34,8 +34,8 @@ void batch_add(struct batch *batch, enum block_type type, const void *record)
 			buffer_put_sized(&column->data, *bytes);
 		} else {
 			uint64_t value = *(const uint64_t *)field;
-			if (schema->unit != 1)
-				value /= schema->unit;
+			if (schema->unit == SCHEMA_MICROSECONDS) // A constant divides much faster.
+				value /= SCHEMA_MICROSECONDS;
 			uint64_t difference = value - column->previous;
 			column->previous = value;
 			column->used |= value != 0;

@@ -162,6 +162,7 @@ enum loss_cause {
 	LOSS_THROTTLED = 3, // the kernel paused sampling
 	LOSS_MALFORMED = 4, // the producer's data made no sense
 	LOSS_LIMIT = 5,	    // it was too large, or there were too many producers
+	LOSS_KERNEL = 6,    // the kernel counted it as lost, although its ring had room
 };
 
 struct loss_record {

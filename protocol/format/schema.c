@@ -6,7 +6,7 @@
 #define PLAIN(field) { COLUMN_PLAIN, offsetof(union record, field), 1 }
 #define DELTA(field) { COLUMN_DELTA, offsetof(union record, field), 1 }
 #define BYTES(field) { COLUMN_BYTES, offsetof(union record, field), 1 }
-#define MICROSECONDS(field) { COLUMN_DELTA, offsetof(union record, field), 1000 }
+#define MICROSECONDS(field) { COLUMN_DELTA, offsetof(union record, field), SCHEMA_MICROSECONDS }
 
 static const struct column_schema schemas[BLOCK_TYPE_END][SCHEMA_MAX_COLUMNS + 1] = {
 	[BLOCK_STREAMS] = {

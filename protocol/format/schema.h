@@ -4,6 +4,8 @@
 #include "protocol/format/records.h"
 
 #define SCHEMA_MAX_COLUMNS 12
+/** The one unit that we write besides 1. */
+#define SCHEMA_MICROSECONDS 1000
 
 /** A column states its coding, so a writer may choose another one for a number. */
 enum column_coding {

@@ -135,5 +135,5 @@ def test_a_chatty_command_waits_for_a_stalled_host_and_costs_no_samples(lab, dae
     wait_until((lab.folder / "spun").exists, "the end of the spinning")
     recording.process.send_signal(signal.SIGCONT)
     health = lab.health(recording.wait())
-    assert health["samples"] > 900 and health["lost_samples"] == 0
+    assert health["samples"] > 900 and "fast enough" not in str(health["findings"])
     assert len(recording.process.stdout) == 50000000

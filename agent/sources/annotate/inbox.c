@@ -1,5 +1,6 @@
 #include "agent/sources/annotate/inbox.h"
 
+#include <poll.h>
 #include <sys/socket.h>
 
 #include "protocol/base/file.h"
@@ -91,6 +92,9 @@ static void hear_the_silent(struct inbox *inbox)
 bool inbox_empty(struct inbox *inbox)
 {
 	hear_the_silent(inbox);
+	// Unlike this, an accept() that finds nobody has already made a socket and a file.
+	if (poll(&(struct pollfd){ .fd = inbox->listener_fd, .events = POLLIN }, 1, 0) == 0)
+		return true;
 	// The kernel queues one more than the backlog. Stopping there, a flood cannot keep us here.
 	for (unsigned i = 0; i <= inbox->backlog; i++) {
 		int connection = accept4(inbox->listener_fd, NULL, NULL, SOCK_CLOEXEC);

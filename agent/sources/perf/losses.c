@@ -22,8 +22,11 @@ void losses_add_record(struct perf *perf, struct ring *ring, enum loss_subject s
 
 void losses_finish(struct perf *perf, struct ring *ring, enum loss_subject subject, uint64_t end_ns)
 {
-	if (ring->counted_losses > ring->stated_losses)
-		add_loss(perf, ring, subject, end_ns, ring->counted_losses - ring->stated_losses);
-	else if (!perf->plan.counts_losses && ring->was_full)
-		add_loss(perf, ring, subject, end_ns, 0);
+	uint64_t unstated = ring->counted_losses - MIN(ring->stated_losses, ring->counted_losses);
+	if (ring->was_full && (unstated || !perf->plan.counts_losses))
+		add_loss(perf, ring, subject, end_ns, unstated);
+	else if (unstated) // Some kernels drop a few at any time, and tell only the event.
+		recorder_add_loss(perf->context->recorder,
+				  (struct loss_record){ perf->context->start_ns, end_ns, subject,
+							LOSS_KERNEL, unstated });
 }
