@@ -115,6 +115,12 @@ enum stack_end {
 	STACK_END_COMPLETE = 1,	      // at the thread's entry
 	STACK_END_FRAME_POINTERS = 2, // where the chain of frame pointers did, entry or not
 	STACK_END_TOO_DEEP = 3,	      // at the limit on frames
+	STACK_END_COPY_FULL = 4,      // at the end of the copy of the stack
+	STACK_END_ABSENT_PAGE = 5,    // at a page that was never touched, or is not in memory
+	STACK_END_NO_TABLES =
+		6,		// in the outermost frame's image, which does not describe that code
+	STACK_END_NONSENSE = 7, // where the outermost frame's rule led to no caller
+	STACK_END_OTHER_STACK = 8, // at a signal handler that ran on a stack of its own
 	STACK_FIRST_ID = 32,
 };
 

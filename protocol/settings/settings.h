@@ -9,6 +9,9 @@
 
 #define SETTINGS_DEFAULT_RATE_HZ 1009
 #define SETTINGS_MAX_RATE_HZ 100000
+#define SETTINGS_DEFAULT_STACK_SIZE 32768
+#define SETTINGS_MIN_STACK_SIZE 512
+#define SETTINGS_MAX_STACK_SIZE 65528
 
 enum stacks_mode {
 	STACKS_AUTO,
@@ -22,6 +25,7 @@ typedef VECTOR(const char *) string_list;
 struct settings {
 	uint32_t rate_hz; // 0 takes no samples
 	enum stacks_mode stacks;
+	uint32_t stack_size;  // of the copy that each sample is unwound from
 	uint64_t duration_ns; // 0 has no limit
 	bool system_wide;     // asked for outright: see settings_sees_everything()
 	VECTOR(pid_t) pids;
@@ -37,7 +41,8 @@ extern const char *const settings_keys[];
 
 static inline struct settings settings_default(void)
 {
-	return (struct settings){ .rate_hz = SETTINGS_DEFAULT_RATE_HZ };
+	return (struct settings){ .rate_hz = SETTINGS_DEFAULT_RATE_HZ,
+				  .stack_size = SETTINGS_DEFAULT_STACK_SIZE };
 }
 
 void settings_deinit(struct settings *settings);
