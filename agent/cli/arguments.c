@@ -19,6 +19,7 @@ enum {
 	OPTION_RATE,
 	OPTION_DURATION,
 	OPTION_STACKS,
+	OPTION_STACK_SIZE,
 	OPTION_PID,
 	OPTION_PROCESS,
 	OPTION_CWD,
@@ -39,6 +40,8 @@ static const struct option_spec specs[] = {
 	  "samples per second, or none, low, normal\n(1009, the default) or high" },
 	{ OPTION_DURATION, 't', "max-duration", "SECONDS", "stop after this long" },
 	{ OPTION_STACKS, 0, "stacks", "MODE", "how to find callers: auto, fp or none" },
+	{ OPTION_STACK_SIZE, 0, "stack-size", "BYTES",
+	  "bytes of stack to unwind each sample from,\nup to 65528; the default is 32768" },
 	{ OPTION_PID, 'i', "pid", "PIDS", "follow these processes and their children" },
 	{ OPTION_PROCESS, 'Q', "wait-process", "NAME",
 	  "follow processes of this name, now and later" },
@@ -73,8 +76,10 @@ static struct error *take_command(struct settings *settings, struct options *opt
 static struct error *take_recording_option(struct arguments *out, struct options *options)
 {
 	static const char *const keys[] = {
-		[OPTION_RATE] = "rate", [OPTION_DURATION] = "duration", [OPTION_STACKS] = "stacks",
-		[OPTION_PID] = "pid",	[OPTION_PROCESS] = "process",	[OPTION_CWD] = "cwd",
+		[OPTION_RATE] = "rate",	    [OPTION_DURATION] = "duration",
+		[OPTION_STACKS] = "stacks", [OPTION_STACK_SIZE] = "stack_size",
+		[OPTION_PID] = "pid",	    [OPTION_PROCESS] = "process",
+		[OPTION_CWD] = "cwd",
 	};
 	if (options->id == OPTION_COMMAND)
 		return take_command(&out->settings, options);

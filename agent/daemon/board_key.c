@@ -4,20 +4,15 @@
 #include <libgen.h>
 #include <stdio.h>
 
+#include "agent/system/state.h"
 #include "protocol/base/file.h"
 #include "protocol/base/text.h"
 
-#define SYSTEM_KEY_FILE "/var/lib/gharial/key"
-
 static struct error *choose_path(const char *given, char **out)
 {
-	if (given || geteuid() == 0) {
-		*out = strdup(given ? given : SYSTEM_KEY_FILE);
-	} else {
-		AUTO_FREE char *folder = NULL;
-		TRY(file_xdg_folder("XDG_STATE_HOME", ".local/state", &folder));
-		*out = text_format("%s/key", folder);
-	}
+	if (!given)
+		return state_path("key", out);
+	*out = strdup(given);
 	return *out ? NULL : error_no_memory();
 }
 

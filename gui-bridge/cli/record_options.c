@@ -9,6 +9,7 @@ enum {
 	OPTION_FORCE,
 	OPTION_QUIET,
 	OPTION_SYSTEM_WIDE,
+	OPTION_STACK_SIZE,
 	OPTION_SETTING, // one whose key is the flag's name
 };
 
@@ -21,6 +22,8 @@ static const struct option_spec specs[] = {
 	{ OPTION_SETTING, 0, "rate", "HZ",
 	  "samples per second, or none, low, normal\n(1009, the default) or high" },
 	{ OPTION_SETTING, 0, "stacks", "MODE", "how to find callers: auto, fp or none" },
+	{ OPTION_STACK_SIZE, 0, "stack-size", "BYTES",
+	  "bytes of stack to unwind each sample from,\nup to 65528; the default is 32768" },
 	{ OPTION_SETTING, 0, "pid", "PIDS", "follow these processes and their children" },
 	{ OPTION_SETTING, 0, "process", "NAME", "follow processes of this name, now and later" },
 	{ OPTION_SYSTEM_WIDE, 0, "system-wide", NULL,
@@ -69,6 +72,8 @@ static struct error *take_option(struct record_options *out, const struct option
 				      : error_create(ERROR_USAGE, "-- needs a command after it");
 	case OPTION_SETTING:
 		return settings_set_option(&out->settings, options->spec->name, options);
+	case OPTION_STACK_SIZE:
+		return settings_set_option(&out->settings, "stack_size", options);
 	case OPTION_IMAGE:
 		return image_options_add(&out->image_paths, options->value);
 	case OPTION_SYSTEM_WIDE:

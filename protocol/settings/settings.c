@@ -6,9 +6,9 @@
 #include "protocol/base/clock.h"
 #include "protocol/base/text.h"
 
-const char *const settings_keys[] = { "rate", "stacks",	 "duration", "system_wide",
-				      "pid",  "process", "command",  "cwd",
-				      "env",  "label",	 NULL };
+const char *const settings_keys[] = { "rate",	     "stacks", "stack_size", "duration",
+				      "system_wide", "pid",    "process",    "command",
+				      "cwd",	     "env",    "label",	     NULL };
 
 static const char *const stacks_names[] = {
 	[STACKS_AUTO] = "auto", [STACKS_FRAME_POINTERS] = "fp", [STACKS_NONE] = "none"
@@ -61,6 +61,17 @@ static struct error *set_stacks(struct settings *settings, const char *value)
 	return wants("auto, fp or none", value);
 }
 
+static struct error *set_stack_size(struct settings *settings, const char *value)
+{
+	uint64_t size;
+	if (!text_parse_u64(value, SETTINGS_MAX_STACK_SIZE, &size) ||
+	    size < SETTINGS_MIN_STACK_SIZE)
+		return error_create(ERROR_USAGE, "wants a number of bytes from %d to %d, not '%s'",
+				    SETTINGS_MIN_STACK_SIZE, SETTINGS_MAX_STACK_SIZE, value);
+	settings->stack_size = (uint32_t)roundup(size, 8); // The kernel takes nothing else.
+	return NULL;
+}
+
 static struct error *add_pids(struct settings *settings, const char *value)
 {
 	AUTO_FREE char *copy = strdup(value);
@@ -99,6 +110,8 @@ struct error *settings_set(struct settings *settings, const char *key, const cha
 		return set_rate(settings, value);
 	if (!strcmp(key, "stacks"))
 		return set_stacks(settings, value);
+	if (!strcmp(key, "stack_size"))
+		return set_stack_size(settings, value);
 	if (!strcmp(key, "duration"))
 		return text_parse_duration(value, NS_PER_S, &settings->duration_ns)
 			       ? NULL
@@ -139,6 +152,8 @@ void settings_to_properties(const struct settings *settings, struct properties *
 {
 	properties_add_u64(out, "rate", settings->rate_hz);
 	properties_add(out, "stacks", stacks_names[settings->stacks]);
+	if (settings->stacks == STACKS_AUTO)
+		properties_add_u64(out, "stack_size", settings->stack_size);
 	if (settings->duration_ns) {
 		char seconds[32];
 		int size = snprintf(seconds, sizeof(seconds), "%" PRIu64 ".%09" PRIu64,

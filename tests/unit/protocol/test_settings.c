@@ -20,7 +20,7 @@ static void assert_sent_as(const struct settings *settings, const char *expected
 static void by_default_everything_is_sampled(void **state)
 {
 	struct settings settings = settings_default();
-	assert_sent_as(&settings, "rate=1009 stacks=auto system_wide=yes ");
+	assert_sent_as(&settings, "rate=1009 stacks=auto stack_size=32768 system_wide=yes ");
 }
 
 static void every_setting_crosses_the_link(void **state)
@@ -46,7 +46,16 @@ static void a_target_may_be_watched_system_wide(void **state)
 	assert_ok(settings_set(&settings, "system_wide", "yes"));
 	assert_ok(settings_set(&settings, "rate", "none"));
 	assert_ok(settings_set(&settings, "duration", "100"));
-	assert_sent_as(&settings, "rate=0 stacks=auto duration=100 system_wide=yes process=app ");
+	assert_sent_as(
+		&settings,
+		"rate=0 stacks=auto stack_size=32768 duration=100 system_wide=yes process=app ");
+}
+
+static void a_stack_size_is_rounded_up_to_whole_words(void **state)
+{
+	struct settings settings = settings_default();
+	assert_ok(settings_set(&settings, "stack_size", "1001"));
+	assert_sent_as(&settings, "rate=1009 stacks=auto stack_size=1008 system_wide=yes ");
 }
 
 static void a_bad_value_says_what_is_wanted(void **state)
@@ -54,6 +63,8 @@ static void a_bad_value_says_what_is_wanted(void **state)
 	static const char *const cases[][3] = {
 		{ "rate", "100001", "up to 100000, not '100001'" },
 		{ "stacks", "dwarf", "auto, fp or none" },
+		{ "stack_size", "511", "from 512 to 65528" },
+		{ "stack_size", "65529", "from 512 to 65528" },
 		{ "duration", "-1", "a number of seconds" },
 		{ "pid", "0", "process ids" },
 		{ "pid", "1,,2", "process ids" },
@@ -87,6 +98,7 @@ int main(void)
 		cmocka_unit_test(by_default_everything_is_sampled),
 		cmocka_unit_test(every_setting_crosses_the_link),
 		cmocka_unit_test(a_target_may_be_watched_system_wide),
+		cmocka_unit_test(a_stack_size_is_rounded_up_to_whole_words),
 		cmocka_unit_test(a_bad_value_says_what_is_wanted),
 		cmocka_unit_test(an_error_names_the_flag_or_the_setting),
 	};
