@@ -68,7 +68,7 @@ static struct error *set_stack_size(struct settings *settings, const char *value
 	    size < SETTINGS_MIN_STACK_SIZE)
 		return error_create(ERROR_USAGE, "wants a number of bytes from %d to %d, not '%s'",
 				    SETTINGS_MIN_STACK_SIZE, SETTINGS_MAX_STACK_SIZE, value);
-	settings->stack_size = (uint32_t)roundup(size, 8); // The kernel takes nothing else.
+	settings->stack_size = (uint32_t)roundup(size, sizeof(uint64_t)); // as the kernel demands
 	return NULL;
 }
 
