@@ -151,7 +151,7 @@ def test_another_users_process_is_an_error(lab):
 
 def test_a_name_is_found_by_polling_where_cores_cannot_be_watched(lab):
     program = lab.workload("busy", f"polled-{os.getpid()}")
-    recording = lab.start_local_record("-Q", program.name,
+    recording = lab.start_local_record("--stacks", "none", "-Q", program.name,
                                        env={"GHARIAL_WITHOUT": "perf-whole-board"})
     pids = {lab.run(program, 1).pid for _ in range(2)}
     assert {row["pid"] for row in lab.report(recording.stop(), "processes")} == pids
@@ -161,7 +161,7 @@ def test_a_name_is_found_by_polling_where_cores_cannot_be_watched(lab):
 def test_a_loss_at_the_very_end_is_never_silent(lab, without):
     busy = lab.start(lab.workload("busy"), 1.5, "--wait")
     busy.wait_for_line("ready")
-    recording = lab.start_local_record("-r", 50000, "-i", busy.pid,
+    recording = lab.start_local_record("-r", 50000, "--stacks", "fp", "-i", busy.pid,
                                        env={"GHARIAL_WITHOUT": without})
     os.sched_setaffinity(busy.pid, {min(os.sched_getaffinity(0))})
     recording.process.send_signal(signal.SIGSTOP)
@@ -185,7 +185,7 @@ def test_lost_task_records_are_made_good_from_proc(lab):
         }""")
     process = lab.start(program, lab.workload("busy"), 1, "--wait")
     process.wait_for_line("ready")
-    recording = lab.start_local_record("-i", process.pid)
+    recording = lab.start_local_record("--stacks", "fp", "-i", process.pid)
     recording.process.send_signal(signal.SIGSTOP)
     process.send_signal(signal.SIGUSR1)
     wait_until(lambda: process.stdout.count("ready") == 2, "the exec")

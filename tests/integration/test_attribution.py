@@ -6,8 +6,8 @@ from collections import Counter
 import pytest
 
 from harness import WORKLOAD_SOURCES, require_perf, require_root
-from harness.profile import (FAST, FAST_LOCALLY, RATE_HZ, from_main, run_to_end, self_samples,
-                             stacks_ending_in, start_waiting)
+from harness.profile import (FAST, FAST_LOCALLY, FRAME_POINTERS, RATE_HZ, from_main, run_to_end,
+                             self_samples, stacks_ending_in, start_waiting)
 
 SECONDS = 1
 SHARES = {"sixty": 60, "thirty": 30, "ten": 10}
@@ -20,6 +20,10 @@ CALLERS = {
 
 def launched(lab, daemon, program):
     return lab.record(*daemon.target, *FAST, "--", program, SECONDS)
+
+
+def launched_with_frame_pointers(lab, daemon, program):
+    return lab.record(*daemon.target, *FAST, *FRAME_POINTERS, "--", program, SECONDS)
 
 
 def launched_without_a_target(lab, daemon, program):
@@ -39,14 +43,14 @@ def attached(lab, daemon, program):
 
 def found_by_name(lab, daemon, program):
     workload = start_waiting(lab, program, SECONDS)
-    recording = lab.start_record(*daemon.target, *FAST, "--process", program.name)
+    recording = lab.start_record(*daemon.target, *FAST, *FRAME_POINTERS, "--process", program.name)
     run_to_end(workload)
     return recording.stop()
 
 
 def system_wide(lab, daemon, program):
     require_root()
-    recording = lab.start_record(*daemon.target, *FAST, "--stacks", "fp")
+    recording = lab.start_record(*daemon.target, *FAST, *FRAME_POINTERS)
     lab.run(program, SECONDS)
     return recording.stop()
 
@@ -54,7 +58,7 @@ def system_wide(lab, daemon, program):
 def system_wide_and_already_running(lab, daemon, program):
     require_root()
     workload = start_waiting(lab, program, SECONDS)
-    recording = lab.start_record(*daemon.target, *FAST, "--stacks", "fp")
+    recording = lab.start_record(*daemon.target, *FAST, *FRAME_POINTERS)
     run_to_end(workload)
     return recording.stop()
 
@@ -65,8 +69,8 @@ def hot_line_of(function):
 
 
 @pytest.mark.parametrize("record", [
-    launched, launched_without_a_target, launched_without_a_host, attached, found_by_name,
-    system_wide, system_wide_and_already_running])
+    launched, launched_with_frame_pointers, launched_without_a_target, launched_without_a_host,
+    attached, found_by_name, system_wide, system_wide_and_already_running])
 def test_shares_callers_and_hot_lines(lab, daemon, record):
     require_perf()
     name = f"split-{os.getpid()}"  # unlike any other on the machine
@@ -110,10 +114,11 @@ def test_stacks_none_takes_no_callers(lab):
     assert Counter(folded).most_common(1)[0][0] == ("split", "sixty")
 
 
-def test_kernel_frames_lie_inside_the_user_frames_that_called_them(lab):
+@pytest.mark.parametrize("stacks", ["auto", "fp"])
+def test_kernel_frames_lie_inside_the_user_frames_that_called_them(lab, stacks):
     require_perf()
     require_root()
-    capture = lab.record(*FAST, "--", lab.workload("zero_reader"), 0.3)
+    capture = lab.record(*FAST, "--stacks", stacks, "--", lab.workload("zero_reader"), 0.3)
 
     folded = lab.folded(capture)
     in_read = {stack: count for stack, count in folded.items() if "vfs_read" in stack}

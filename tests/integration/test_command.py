@@ -109,9 +109,9 @@ def test_what_a_finished_command_left_running_is_left_alone(lab):
 
 @pytest.mark.parametrize("args, message", [
     (["-r", "100"], "needs -o"),
-    (["-o", "c.gcap", "-p", "1"], "no use with -o"),
-    (["-o", "c.gcap", "-r", "fast"], "--sample-rate wants"),
-    (["-o", "c.gcap", "ls"], "after -A"),
+    (["-o", "c.gcap", "-i", "1", "-p", "1"], "no use with -o"),
+    (["-o", "c.gcap", "-r", "fast", "-A", "true"], "--sample-rate wants"),
+    (["-o", "c.gcap", "--stacks", "none", "ls"], "after -A"),
     (["-o", "c.gcap", "-A"], "-A needs a value"),
     (["--run-as", "nobody"], "needs --allow-command"),
     (["--allow"], "--allow"),

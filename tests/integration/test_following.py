@@ -59,7 +59,7 @@ def test_a_name_is_waited_for_and_followed_through_restarts(lab, daemon):
     name = f"service-{os.getpid()}"
     program = lab.workload("busy", name)
     stranger = lab.start(lab.workload("busy", f"{name}x"), 1000)
-    recording = lab.start_record(*daemon.target, *FAST, "--process", name)
+    recording = lab.start_record(*daemon.target, *FAST, "--stacks", "none", "--process", name)
 
     pids = []
     for _ in range(3):

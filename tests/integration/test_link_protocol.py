@@ -107,7 +107,8 @@ def record_from_script(lab, *frames, status):
     gatord = lab.folder / "gatord"
     gatord.write_text(f'#!/bin/bash\ncat {script} >&"$2"\nexec cat <&"$2" >/dev/null\n')
     gatord.chmod(0o755)
-    return lab.run(lab.reachable(GHARIAL), "record", "-o", "x.gcap", "--quiet", status=status)
+    return lab.run(lab.reachable(GHARIAL), "record", "-o", "x.gcap", "--quiet", "--stacks", "none",
+                   status=status)
 
 
 def test_host_skips_what_it_does_not_know_and_output_it_did_not_ask_for(lab):

@@ -158,7 +158,7 @@ def test_unusable_cache_is_one_warning(lab, daemon):
     (["--key-file", "key", "--pid", "1"], "needs a TARGET"),
 ])
 def test_bad_usage_gets_one_line(lab, args, message):
-    (line,) = lab.gharial("record", *args, status=2).stderr.splitlines()
+    (line,) = lab.gharial("record", "--stacks", "none", *args, status=2).stderr.splitlines()
     assert message in line
 
 

@@ -62,7 +62,7 @@ def test_a_low_memory_lock_limit_gives_smaller_rings(lab):
     program, seconds = lab.workload("busy"), 0.2
 
     def record(memlock_bytes):
-        return lab.record(*FAST, "--", program, seconds, user="nobody",
+        return lab.record(*FAST, "--stacks", "fp", "--", program, seconds, user="nobody",
                           wrapper=["prlimit", f"--memlock={memlock_bytes}"])
 
     generous, low = record(8 << 20), record(64 << 10)

@@ -18,6 +18,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .paths import BUILD, GATORD, GHARIAL, ROOT, WORKLOAD_SOURCES
+from .privacy import copies_every_stack
 from .process import Process, adopt_orphans, children, descendants, is_running, kill_children
 
 SANITIZER_REPORT = re.compile(r"ERROR: \w+Sanitizer|: runtime error: ")
@@ -74,6 +75,7 @@ class Lab:
         self._logs = self._make_shared_folder("logs")
         self.folder = self._make_shared_folder("work")
         self.processes = []
+        self.emulated_boards = set()  # their addresses; all of such a board may be recorded
         self.home = self._root / "home"
         self.env = self._environment(self.home)
 
@@ -109,6 +111,9 @@ class Lab:
         user     the name of a user to run as, with a home of their own; needs root
         wrapper  words to put first, such as ["prlimit", "--memlock=0"]
         """
+        assert self.emulated_boards & set(argv) or not copies_every_stack(argv), (
+            "a capture of this whole machine needs --stacks fp or none; if it is of an emulated "
+            "board, add the address to lab.emulated_boards")
         variables = self.env
         if user:
             account = pwd.getpwnam(user)

@@ -10,6 +10,7 @@ from .reader import Capture
 RATE_HZ = 10007  # enough samples in a fraction of a second
 FAST = ("--rate", RATE_HZ)
 FAST_LOCALLY = ("-r", RATE_HZ)  # the same for gatord -o
+FRAME_POINTERS = ("--stacks", "fp")
 
 
 def start_waiting(lab, program, seconds, **options):
