@@ -23,6 +23,7 @@ packages_for() {
 		cat <<-EOF
 			libcmocka-dev     cmocka, with headers
 			python3-pytest    Python 3.9 or later, with pytest
+			python3-pytest-xdist pytest's plugin xdist
 			python3-zstandard the Python module zstandard
 			python3-dbg       Python's debug symbols
 			libc6-dbg         the C library's debug symbols

@@ -6,6 +6,7 @@ import signal
 import pytest
 
 from harness import Lab
+from harness.isolation import take_private_socket_folder
 
 
 @pytest.fixture
@@ -44,3 +45,4 @@ def pytest_runtest_makereport(item):
 def pytest_configure():
     # Like Ctrl-C, so that the lab still ends its processes.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    take_private_socket_folder()
