@@ -17,5 +17,5 @@ enum inference {
  * the place is a sampled one, the rule relies only on the stack pointer and the kept registers. The
  * work is bounded, whatever the bytes are.
  */
-enum inference infer_rule(enum machine machine, struct code_reader *code, struct code_point point,
+enum inference infer_rule(enum machine machine, struct code_reader *reader, struct code_point point,
 			  struct unwind_rule *out);
