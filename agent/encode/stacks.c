@@ -162,7 +162,9 @@ static uint32_t intern_callers(struct stacks *stacks, struct process *process,
 	for (size_t i = chain->kernel_count ? 0 : 1; i < chain->user_count; i++) {
 		uint32_t location = locate(stacks, process, chain->user[i] - (i > 0));
 		if (!location) {
-			stack = STACK_END_FRAME_POINTERS;
+			if (i == 0) // As during an exec, when the old program's registers remain.
+				locations[count++] = unknown_location(stacks);
+			stack = stack == STACK_END_TOO_DEEP ? STACK_END_FRAME_POINTERS : stack;
 			break;
 		}
 		locations[count++] = location;

@@ -52,6 +52,7 @@ void tasks_exec(struct tasks *tasks, uint64_t time_ns, pid_t pid, const char *na
 	thread->attachment = caller->attachment;
 	thread->process->parent_pid = former->parent_pid;
 	thread->process->birth_ns = former->birth_ns;
+	thread->process->in_exec = true;
 	thread->process->generation = former->generation + 1;
 	if (former->followed)
 		tasks_follow(tasks, thread->process);

@@ -1,11 +1,13 @@
 # Programs through which the integration tests reach one part of Gharial.
 
-add_executable(symbolize symbolize.c)
-gharial_target(symbolize)
-target_link_libraries(symbolize PRIVATE gharial_host dep::jansson)
-set_target_properties(symbolize PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+function(gharial_tool name)
+	add_executable(${name} ${name}.c)
+	gharial_target(${name})
+	target_link_libraries(${name} PRIVATE ${ARGN})
+	set_target_properties(${name} PROPERTIES
+		RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+endfunction()
 
-add_executable(infer_rules infer_rules.c)
-gharial_target(infer_rules)
-target_link_libraries(infer_rules PRIVATE gharial_agent)
-set_target_properties(infer_rules PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+gharial_tool(symbolize gharial_host dep::jansson)
+gharial_tool(infer_rules gharial_agent)
+gharial_tool(table_rules gharial_agent)

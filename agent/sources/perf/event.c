@@ -51,6 +51,12 @@ struct perf_event_attr event_for_samples(const struct event_plan *plan)
 	event.sample_type |= PERF_SAMPLE_IP | (plan->call_chains ? PERF_SAMPLE_CALLCHAIN : 0);
 	event.exclude_idle = true;
 	event.exclude_kernel = event.exclude_callchain_kernel = !plan->kernel;
+	if (plan->copy_size) {
+		event.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		event.sample_regs_user = plan->registers->mask;
+		event.sample_stack_user = plan->copy_size;
+		event.exclude_callchain_user = true;
+	}
 	return event;
 }
 
@@ -125,6 +131,21 @@ static bool choose_whole_board(struct source_context *context)
 	return false;
 }
 
+/** uname() would not do: a 32-bit daemon may run on a 64-bit kernel that does not let on. */
+static void choose_copies(struct source_context *context, struct event_plan *plan)
+{
+	plan->copy_size = context->settings->stack_size;
+	for (plan->registers = register_layouts; plan->registers->count; plan->registers++) {
+		if (feature_is_allowed("perf-stack-copy") &&
+		    can_open(event_for_samples(plan), 0, -1))
+			return;
+	}
+	plan->copy_size = 0;
+	recorder_add_finding(
+		context->recorder, "no-unwinding", "build with -fno-omit-frame-pointer",
+		"callers come from frame pointers: gatord cannot unwind on this kernel");
+}
+
 bool event_plan_make(struct source_context *context, struct event_plan *out)
 {
 	if (!can_open(event_for_nothing(), 0, -1)) {
@@ -148,5 +169,7 @@ bool event_plan_make(struct source_context *context, struct event_plan *out)
 	if (!out->kernel)
 		recorder_add_finding(context->recorder, "no-kernel-samples", PRIVILEGE_REMEDY("1"),
 				     "time in the kernel is left out: gatord may not sample there");
+	if (context->settings->stacks == STACKS_AUTO)
+		choose_copies(context, out);
 	return true;
 }

@@ -4,16 +4,20 @@
 #include <linux/perf_event.h>
 #include <stdbool.h>
 
+#include "agent/sources/perf/user_state.h"
 #include "agent/sources/source.h"
 
 /** What the capture settles for, once the kernel has been asked. */
 struct event_plan {
 	uint64_t period_ns; // 0 takes no samples
-	bool call_chains;
-	uint32_t max_depth; // of a call chain
-	bool kernel;	    // samples may fall in the kernel
-	bool whole_board;   // events watch cores, not threads
-	bool counts_losses; // an event can be asked how many records it lost
+	bool call_chains;   // the kernel follows frame pointers: its own, and without copies the
+			    // user's
+	uint32_t copy_size; // of the user's stack, for us to unwind; or 0
+	const struct register_layout *registers; // that come with a copy
+	uint32_t max_depth;			 // of a call chain
+	bool kernel;				 // samples may fall in the kernel
+	bool whole_board;			 // events watch cores, not threads
+	bool counts_losses;			 // an event can be asked how many records it lost
 };
 
 /** What every record but a sample ends in. */

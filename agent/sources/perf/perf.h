@@ -3,6 +3,7 @@
 
 #include "agent/sources/perf/event.h"
 #include "agent/sources/perf/ring.h"
+#include "agent/unwind/unwinder.h"
 #include "protocol/base/map.h"
 
 /** Tasks have a ring of their own, so that a flood of samples cannot cost a mapping. */
@@ -51,6 +52,8 @@ struct perf {
 	uint64_t brief_threads; // that had timers of their own for less than two periods
 
 	// samples.c
+	struct unwinder *unwinder; // if there are copies to unwind
+	struct thread_state thread_state;
 	uint64_t late_samples;
 
 	uint64_t next_repair_ns;

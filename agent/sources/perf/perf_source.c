@@ -1,21 +1,16 @@
 #include "agent/sources/perf/perf_source.h"
 
 #include <inttypes.h>
+#include <sys/resource.h>
 
 #include "agent/sources/perf/attach.h"
 #include "agent/sources/perf/losses.h"
+#include "agent/sources/perf/rings.h"
 #include "agent/sources/perf/samples.h"
 #include "agent/sources/perf/task_records.h"
 #include "agent/system/board.h"
 #include "agent/system/kernel.h"
 #include "protocol/base/clock.h"
-
-/* A ring of samples holds this long a stall of the daemon, at the size of a usual call chain. */
-#define RING_SPAN_NS (400 * NS_PER_MS)
-#define USUAL_SAMPLE_SIZE 512
-#define MIN_WANTED_RING_SIZE (256 * KIB)
-#define MAX_WANTED_RING_SIZE (4 * MIB)
-#define TASK_RING_SIZE (256 * KIB)
 
 /* A new program's files are opened this soon, while it is there to lead us to them. */
 #define TASK_DELAY_NS (2 * NS_PER_MS)
@@ -45,61 +40,6 @@ static struct error *watch_rings(struct perf *perf)
 				TRY(loop_watch(perf->context->loop, &ring->watch, EPOLLIN));
 		}
 	}
-	return NULL;
-}
-
-static void close_rings(struct perf *perf)
-{
-	vector_for_each(core, &perf->cores) {
-		for (struct ring *ring = core->rings; ring < core->rings + RING_ROLES; ring++)
-			ring_close(ring, perf->context->loop);
-	}
-}
-
-static int try_rings(struct perf *perf, uint32_t size, uint32_t page_size)
-{
-	uint32_t task_size = MAX(MIN(size, (uint32_t)TASK_RING_SIZE), page_size);
-	int errnum = 0;
-	vector_for_each(core, &perf->cores) {
-		if (!errnum)
-			errnum = ring_open(&core->rings[RING_TASKS], core->cpu, task_size, 1);
-		if (!errnum && perf->plan.period_ns)
-			errnum = ring_open(&core->rings[RING_SAMPLES], core->cpu, size, size / 4);
-	}
-	if (errnum)
-		close_rings(perf);
-	return errnum;
-}
-
-static uint32_t wanted_ring_size(const struct event_plan *plan)
-{
-	uint64_t needed = plan->period_ns ? RING_SPAN_NS / plan->period_ns * USUAL_SAMPLE_SIZE : 0;
-	uint32_t size = MIN_WANTED_RING_SIZE;
-	while (size < needed && size < MAX_WANTED_RING_SIZE)
-		size *= 2;
-	return size;
-}
-
-/** Rings are locked memory, so without privilege they shrink until they fit the user's limit. */
-static struct error *open_rings(struct perf *perf)
-{
-	uint32_t page_size = (uint32_t)sysconf(_SC_PAGESIZE);
-	uint32_t wanted = MAX(wanted_ring_size(&perf->plan), page_size), size = wanted;
-	int errnum;
-	while ((errnum = try_rings(perf, size, page_size)) && size > page_size &&
-	       (errnum == EPERM || errnum == ENOMEM))
-		size /= 2;
-	const char *remedy =
-		"raise 'ulimit -l' or kernel.perf_event_mlock_kb, or run gatord as root";
-	if (errnum)
-		return error_advise(error_from_errno(errnum, "cannot get rings for samples"), "%s",
-				    remedy);
-	if (size < wanted)
-		recorder_add_finding(perf->context->recorder, "small-rings", remedy,
-				     "each core's ring has %" PRIu32 " KiB, not %" PRIu32
-				     ", for lack of lockable memory, so samples are lost sooner",
-				     size / 1024, wanted / 1024);
-	properties_add_u64(perf->context->facts, "ring_bytes", perf->plan.period_ns ? size : 0);
 	return NULL;
 }
 
@@ -140,12 +80,17 @@ static struct error *perf_open(struct source_context *context, void **source)
 				     "run gatord as root, with kernel.kptr_restrict below 2",
 				     "the kernel's functions have no names: %s", problem);
 	TRY(add_cores(perf));
-	return open_rings(perf);
+	if (plan.copy_size)
+		TRY(unwinder_create(&perf->unwinder));
+	return rings_open(perf);
 }
 
 static struct error *perf_arm(void *source)
 {
 	struct perf *perf = source;
+	// Copies fill a ring fast, so we go first if we may. The command has been forked already.
+	if (perf->plan.copy_size)
+		setpriority(PRIO_PROCESS, 0, PRIO_MIN);
 	TRY(attach_begin(perf));
 	perf->armed = true;
 	return watch_rings(perf);
@@ -158,6 +103,8 @@ static void finish(struct perf *perf)
 		losses_finish(perf, &core->rings[RING_TASKS], LOST_TASK_RECORDS, end_ns);
 		losses_finish(perf, &core->rings[RING_SAMPLES], LOST_SAMPLES, end_ns);
 	}
+	if (perf->unwinder)
+		unwinder_report(perf->unwinder, perf->context->recorder);
 	if (perf->brief_threads >= NOTABLE_BRIEF_THREADS)
 		recorder_add_finding(perf->context->recorder, "brief-threads",
 				     "record the whole board, or at a higher rate",
@@ -223,7 +170,8 @@ static void perf_destroy(void *source)
 {
 	struct perf *perf = source;
 	attach_end(perf);
-	close_rings(perf);
+	rings_close(perf);
+	unwinder_destroy(perf->unwinder);
 	vector_deinit(&perf->cores);
 	vector_deinit(&perf->events);
 	map_deinit(&perf->attachments);

@@ -2,7 +2,7 @@
 
 #include "agent/sources/perf/losses.h"
 
-/* As event_for_samples() asks for it. The call chain may be absent. */
+/* As event_for_samples() asks for it. The call chain may be absent, or a copy follow it. */
 struct kernel_sample {
 	struct perf_event_header header;
 	uint64_t event_id;
@@ -46,6 +46,27 @@ static struct call_chain read_chain(const struct event_plan *plan,
 	return chain;
 }
 
+/** Puts the user's frames outside those of the kernel. */
+static void unwind(struct perf *perf, const struct kernel_sample *sample, struct process *process,
+		   struct call_chain *chain)
+{
+	struct thread_state *state = &perf->thread_state;
+	if (!user_state_read(perf->plan.registers, sample->chain + sample->chain_length, state))
+		return;
+	// While the kernel loads a program, the registers are those of one that is no more.
+	if (UNLIKELY(process->in_exec)) {
+		process->in_exec =
+			chain->kernel_count && !address_space_find(&process->memory, state->pc);
+		chain->end = STACK_END_COMPLETE;
+		if (process->in_exec)
+			return;
+	}
+	const struct frames *frames = unwinder_unwind(perf->unwinder, process, state);
+	chain->user = frames->addresses;
+	chain->user_count = frames->count;
+	chain->end = frames->end;
+}
+
 /**
  * A thread that was born while we attached to its creator may carry two sets of events. The later
  * set is certain to be whole, so only its samples count.
@@ -74,12 +95,14 @@ static void take_sample(struct perf *perf, uint32_t cpu, const struct kernel_sam
 	if (is_duplicate(perf, thread, sample->event_id))
 		return;
 	perf->late_samples += sample->time_ns < thread->process->mapped_ns;
-	recorder_add_sample(perf->context->recorder,
-			    &(struct sample){ .time_ns = sample->time_ns,
-					      .stream = perf->stream,
-					      .cpu = cpu,
-					      .thread = thread,
-					      .chain = read_chain(&perf->plan, sample) });
+	struct sample taken = { .time_ns = sample->time_ns,
+				.stream = perf->stream,
+				.cpu = cpu,
+				.thread = thread,
+				.chain = read_chain(&perf->plan, sample) };
+	if (perf->unwinder)
+		unwind(perf, sample, thread->process, &taken.chain);
+	recorder_add_sample(perf->context->recorder, &taken);
 }
 
 static void take_notice(struct perf *perf, struct ring *ring,

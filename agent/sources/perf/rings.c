@@ -1,0 +1,97 @@
+#include "agent/sources/perf/rings.h"
+
+#include <inttypes.h>
+
+#include "protocol/base/clock.h"
+
+/* A ring of samples lasts through this long a stall of the daemon. */
+#define CHAIN_SPAN_NS (400 * NS_PER_MS)
+#define COPY_SPAN_NS (120 * NS_PER_MS)
+/* Below this, it is better to cut some stacks short than to lose samples. */
+#define LEAST_COPY_SPAN_NS (12 * NS_PER_MS)
+#define LEAST_COPIES 16
+#define LEAST_COPY_SIZE 2048
+
+#define USUAL_SAMPLE_SIZE 512 // without a copy
+#define MIN_WANTED_SIZE (256 * KIB)
+#define MAX_WANTED_SIZE (32 * MIB)
+#define TASK_RING_SIZE (256 * KIB)
+/* All rings of samples together take at most one part in this many of the board's memory. */
+#define MEMORY_PARTS 16
+
+#define REMEDY "raise 'ulimit -l' or kernel.perf_event_mlock_kb, or run gatord as root"
+
+void rings_close(struct perf *perf)
+{
+	vector_for_each(core, &perf->cores) {
+		for (struct ring *ring = core->rings; ring < core->rings + RING_ROLES; ring++)
+			ring_close(ring, perf->context->loop);
+	}
+}
+
+static int try_size(struct perf *perf, uint32_t size, uint32_t page_size)
+{
+	uint32_t task_size = MAX(MIN(size, (uint32_t)TASK_RING_SIZE), page_size);
+	int errnum = 0;
+	vector_for_each(core, &perf->cores) {
+		if (!errnum)
+			errnum = ring_open(&core->rings[RING_TASKS], core->cpu, task_size, 1);
+		if (!errnum && perf->plan.period_ns)
+			errnum = ring_open(&core->rings[RING_SAMPLES], core->cpu, size, size / 4);
+	}
+	if (errnum)
+		rings_close(perf);
+	return errnum;
+}
+
+static uint32_t wanted_size(const struct perf *perf, uint32_t page_size)
+{
+	const struct event_plan *plan = &perf->plan;
+	uint64_t span_ns = plan->copy_size ? COPY_SPAN_NS : CHAIN_SPAN_NS;
+	uint64_t samples = plan->period_ns ? MAX(span_ns / plan->period_ns, LEAST_COPIES) : 0;
+	uint64_t share = (uint64_t)sysconf(_SC_PHYS_PAGES) * page_size / MEMORY_PARTS /
+			 MAX(perf->cores.count, 1);
+	uint32_t size = MAX((uint32_t)MIN_WANTED_SIZE, page_size);
+	while (size < samples * (USUAL_SAMPLE_SIZE + plan->copy_size) &&
+	       2 * (uint64_t)size <= MIN(share, MAX_WANTED_SIZE))
+		size *= 2;
+	return size;
+}
+
+static void fit_copies(struct perf *perf, uint32_t size)
+{
+	struct event_plan *plan = &perf->plan;
+	uint32_t asked = plan->copy_size;
+	uint64_t samples = MAX(LEAST_COPY_SPAN_NS / plan->period_ns, LEAST_COPIES);
+	while (plan->copy_size >= 2 * LEAST_COPY_SIZE && size / plan->copy_size < samples)
+		plan->copy_size = plan->copy_size / 16 * 8; // Half, in whole words.
+	if (plan->copy_size < asked)
+		recorder_add_finding(perf->context->recorder, "small-stack-copies", REMEDY,
+				     "each sample has %" PRIu32 " bytes of its stack, not %" PRIu32
+				     ", for lack of lockable memory, so deep stacks are cut sooner",
+				     plan->copy_size, asked);
+}
+
+/* Rings are locked memory, so without privilege they shrink until they fit the user's limit. */
+struct error *rings_open(struct perf *perf)
+{
+	uint32_t page_size = (uint32_t)sysconf(_SC_PAGESIZE);
+	uint32_t wanted = wanted_size(perf, page_size), size = wanted;
+	int errnum;
+	while ((errnum = try_size(perf, size, page_size)) && size > page_size &&
+	       (errnum == EPERM || errnum == ENOMEM))
+		size /= 2;
+	if (errnum)
+		return error_advise(error_from_errno(errnum, "cannot get rings for samples"),
+				    REMEDY);
+	if (size < wanted)
+		recorder_add_finding(perf->context->recorder, "small-rings", REMEDY,
+				     "each core's ring has %" PRIu32 " KiB, not %" PRIu32
+				     ", for lack of lockable memory, so samples are lost sooner",
+				     size / 1024, wanted / 1024);
+	if (size < wanted && perf->plan.copy_size)
+		fit_copies(perf, size);
+	properties_add_u64(perf->context->facts, "ring_bytes", perf->plan.period_ns ? size : 0);
+	properties_add_u64(perf->context->facts, "stack_copy_bytes", perf->plan.copy_size);
+	return NULL;
+}

@@ -1,0 +1,88 @@
+"""The rules that gatord makes from real unwind tables, against readelf's reading of them."""
+
+import re
+
+import pytest
+
+from harness import BUILD, ROOT, require_tools
+
+REGISTERS = {"rax": 0, "rdx": 1, "rcx": 2, "rbx": 3, "rsi": 4, "rdi": 5, "rbp": 6, "rsp": 7,
+             "sp": 31, **{f"{kind}{number}": number for kind in "rx" for number in range(31)}}
+KEPT = {"cc": ("ra", "rbp", "rbx"),
+        "aarch64-linux-gnu-gcc": ("ra", "x29", "x19"),
+        "arm-linux-gnueabihf-gcc": ("ra", "r11", "r7")}
+
+
+def our_rules(lab, path, addresses):
+    listing = lab.new_path("addresses")
+    listing.write_text("".join(f"{address:x}\n" for address in addresses))
+    with open(listing) as stdin:
+        return lab.run(BUILD / "tests/tools/table_rules", path, stdin=stdin).stdout.splitlines()
+
+
+def readelf_rules(lab, path, kept):
+    """By address, in the form of table_rules. Rows with expressions or no caller are left out."""
+    rules, columns, end = {}, [], 0
+    listing = lab.run("readelf", "--debug-dump=frames-interp,no-follow-links", path).stdout
+    for line in listing.splitlines():
+        fields = re.sub(r" \(\w+\)", "", line).split()
+        if head := re.search(r" (?:CIE|FDE .* pc=(\w+)\.\.(\w+))", line):
+            end = int(head[2], 16) if head[1] and int(head[1], 16) else 0
+        elif fields[:1] == ["LOC"]:
+            columns = fields[2:]
+        elif len(fields) == 2 + len(columns) and (cfa := re.fullmatch(r"(\w+)([+-]\d+)", fields[1])):
+            places = dict(zip(columns, fields[2:]))
+            if int(fields[0], 16) >= end or "exp" in fields or places.get("ra", "u")[0] != "c":
+                continue
+            slots = (str(int(place[1:])) if (place := places.get(name, "u"))[0] == "c" else "-"
+                     for name in kept)
+            rules[int(fields[0], 16)] = f"frame {REGISTERS[cfa[1]]} {int(cfa[2])} {' '.join(slots)}"
+    return rules
+
+
+def assert_same_as_readelf(lab, path, compiler, least):
+    expected = readelf_rules(lab, path, KEPT[compiler])
+    assert len(expected) > least
+    assert dict(zip(expected, our_rules(lab, path, expected))) == expected
+
+
+def build_library(lab, compiler, *flags):
+    require_tools(compiler)
+    library = lab.new_path("library", ".so")
+    sources = [*ROOT.glob("protocol/base/*.c"), *ROOT.glob("agent/unwind/cfi/*.c")]
+    lab.run(compiler, "-O2", "-shared", "-fPIC", "-D_GNU_SOURCE", "-I", ROOT, *flags, *sources,
+            "-o", library)
+    return library
+
+
+@pytest.mark.parametrize("compiler", ["cc", "aarch64-linux-gnu-gcc"])
+def test_every_row_of_the_c_library(lab, compiler):
+    require_tools(compiler)
+    libc = lab.run(compiler, "-print-file-name=libc.so.6").stdout.strip()
+    assert_same_as_readelf(lab, libc, compiler, 5000)
+
+
+@pytest.mark.parametrize("compiler, flags", [
+    ("cc", ["-Wl,--no-eh-frame-hdr"]),
+    ("cc", ["-g", "-fno-asynchronous-unwind-tables", "-gdwarf64", "-fno-dwarf2-cfi-asm"]),
+    ("aarch64-linux-gnu-gcc", ["-mbranch-protection=pac-ret+b-key"]),
+    ("arm-linux-gnueabihf-gcc", ["-g"]),
+], ids=["no-header", "debug-frame-64", "signed", "arm-debug-frame"])
+def test_other_forms_of_tables(lab, compiler, flags):
+    assert_same_as_readelf(lab, build_library(lab, compiler, *flags), compiler, 50)
+
+
+@pytest.mark.parametrize("flags", [["-mthumb"], ["-marm", "-fno-omit-frame-pointer"], ["-O0"]])
+def test_exidx_agrees_with_dwarf_at_every_call(lab, flags):
+    library = build_library(lab, "arm-linux-gnueabihf-gcc", "-g", "-funwind-tables", *flags)
+    stripped = lab.new_path("stripped")
+    lab.run("arm-linux-gnueabihf-strip", library, "-o", stripped)
+    code = lab.run("arm-linux-gnueabihf-objdump", "-d", "-j", ".text", library).stdout
+    calls = [int(address, 16) for address in re.findall(r"^ *(\w+):.*\tblx?\t", code, re.M)]
+    pairs = [(dwarf.split(), exidx.split()) for dwarf, exidx in
+             zip(our_rules(lab, library, calls), our_rules(lab, stripped, calls))]
+    pairs = [(dwarf, exidx) for dwarf, exidx in pairs if dwarf[0] == "frame"]
+    assert len(pairs) > 100
+    for dwarf, exidx in pairs:
+        # Where both sp and a frame pointer would do, the two may choose differently.
+        assert exidx == dwarf or (exidx[1] != dwarf[1] and exidx[3:] == dwarf[3:])
