@@ -11,6 +11,10 @@ add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prot
 if(GHARIAL_WERROR)
 	add_compile_options(-Werror)
 endif()
+if(GHARIAL_STATIC)
+	add_compile_options(-ffunction-sections -fdata-sections)
+	set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
+endif()
 
 # Gives one of the project's own targets its include root, feature macros and sanitizers.
 # Workloads and examples do without: they stand for users' programs.
@@ -33,4 +37,10 @@ function(gharial_component name)
 	add_library(${name} STATIC ${sources})
 	gharial_target(${name})
 	target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()
+
+# glibc warns of each call, such as getpwnam(), that would load libraries into a static program.
+function(gharial_link_statically name)
+	target_link_options(${name} PRIVATE -static -s LINKER:--gc-sections
+		$<$<BOOL:${GHARIAL_WERROR}>:LINKER:--fatal-warnings>)
 endfunction()

@@ -14,3 +14,36 @@ configure() {
 build() {
 	cmake --build "$GHARIAL_BUILD_DIR" --parallel "$(nproc)" --target "$@" >&2
 }
+
+triplet_of() {
+	case $1 in
+	arm64) echo aarch64-linux-gnu ;;
+	armhf) echo arm-linux-gnueabihf ;;
+	x86_64) echo x86_64-linux-gnu ;;
+	*) return 1 ;;
+	esac
+}
+
+# Builds the board's parts for an ABI, in a folder of that name: build_static ABI [CMAKE_OPTION]...
+# It prints nothing if they are up to date, and several scripts may call it at once.
+build_static() (
+	local abi=$1 sysroot log
+	shift
+	sysroot=$("${python:?}" -B "$root/scripts/lib/sysroot.py" "$abi")
+	GHARIAL_BUILD_DIR+=/$abi
+	mkdir -p "$GHARIAL_BUILD_DIR"
+	exec {lock}<"$GHARIAL_BUILD_DIR"
+	flock "$lock"
+
+	# CMake cannot move a build to another sysroot.
+	if ! grep -qsxF "CMAKE_SYSROOT:PATH=$sysroot" "$GHARIAL_BUILD_DIR/CMakeCache.txt" ||
+		[[ ! -e $GHARIAL_BUILD_DIR/bin/gatord ]]; then
+		say "building gatord for $abi"
+		rm -rf "$GHARIAL_BUILD_DIR"/{CMakeCache.txt,CMakeFiles}
+		set -- -DCMAKE_TOOLCHAIN_FILE="$root/cmake/toolchains/$abi.cmake" \
+			-DCMAKE_SYSROOT:PATH="$sysroot" -DGHARIAL_HOST=OFF -DGHARIAL_STATIC=ON "$@"
+	fi
+	if (($#)); then configure "$@"; fi
+	log=$(build all 2>&1) || die "the build for $abi failed:"$'\n'"$log"
+	if [[ $log == *warning:* ]]; then echo "$log" >&2; fi
+)

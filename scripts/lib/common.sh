@@ -41,7 +41,10 @@ as_root() {
 	if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
-# Runs the distribution's Python, for which its packages install modules, on this build.
+# The distribution's Python, for which its packages install modules.
+python=$(PATH=/usr/bin:$PATH command -v python3 || echo /usr/bin/python3)
+
+# Runs Python on this build.
 # With --root first, runs it as root if it can.
 run_python() {
 	local runner=(env)
@@ -53,7 +56,7 @@ run_python() {
 		fi
 	fi
 	"${runner[@]}" GHARIAL_BUILD_DIR="$GHARIAL_BUILD_DIR" CI="${CI:-}" \
-		"$(PATH=/usr/bin:$PATH command -v python3)" -B "$@"
+		XDG_CACHE_HOME="${XDG_CACHE_HOME:-$HOME/.cache}" "$python" -B "$@"
 }
 
 # shellcheck source=scripts/lib/packages.sh

@@ -4,7 +4,7 @@
 # Prints a job's packages, one on each line: its name on Debian and Ubuntu, then what it is.
 packages_for() {
 	case $1 in
-	build)
+	agent)
 		cat <<-EOF
 			gcc               a C compiler
 			libc6-dev         the C library's headers
@@ -12,11 +12,33 @@ packages_for() {
 			ninja-build       Ninja, or else make
 			libmbedtls-dev    mbedTLS 2.28 or 3.6, with headers
 			libzstd-dev       zstd, with headers
+		EOF
+		;;
+	build)
+		packages_for agent
+		cat <<-EOF
 			libelf-dev        libelf from elfutils, with headers
 			libdwarf-dev      libdwarf, with headers
 			libiberty-dev     libiberty from binutils, with headers
 			libjansson-dev    Jansson, with headers
 			zlib1g-dev        zlib, with headers
+		EOF
+		;;
+	static-*)
+		cat <<-EOF
+			cmake             CMake 3.18 or later
+			ninja-build       Ninja, or else make
+			python3           Python 3.9 or later
+			apt               apt-get and dpkg-deb, to fetch a sysroot
+		EOF
+		compiler_packages "${1#static-}"
+		;;
+	board)
+		packages_for static-arm64
+		compiler_packages armhf
+		cat <<-EOF
+			qemu-system-arm   QEMU for Arm and AArch64
+			openssh-client    ssh and ssh-keygen
 		EOF
 		;;
 	test)
@@ -45,9 +67,22 @@ packages_for() {
 			clang-tidy        clang-tidy 14
 			shellcheck        ShellCheck
 			flake8            flake8
+			mypy              mypy
 		EOF
 		;;
 	esac
+}
+
+# Prints the packages of the compiler for an ABI, which may be this machine's own.
+compiler_packages() {
+	local triplet
+	triplet=$(triplet_of "$1")
+	if [[ $(dpkg --print-architecture 2>/dev/null) == "${1/x86_64/amd64}" ]]; then
+		echo "gcc a C compiler"
+	else
+		echo "gcc-${triplet/_/-} $triplet-gcc"
+		echo "libc6-dev-${1/x86_64/amd64}-cross its C library"
+	fi
 }
 
 apt_offers() {

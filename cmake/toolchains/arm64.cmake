@@ -1,0 +1,5 @@
+# 64-bit Arm.
+
+set(CMAKE_SYSTEM_PROCESSOR aarch64)
+set(triplet aarch64-linux-gnu)
+include("${CMAKE_CURRENT_LIST_DIR}/common.cmake")

@@ -1,0 +1,120 @@
+"""A running board. All its state is in one private folder, where another process can find it.
+
+Commands reach it through SSH, with a key that is made for each boot: the port is on loopback, but
+other users of this machine must not get at the shared folder.
+"""
+
+import os
+import shutil
+import subprocess
+import time
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Optional
+
+from . import qemu
+from .errors import Failure
+from .image import Image
+
+BOOT_TIMEOUT_S = 600
+ANSWER_TIMEOUT_S = 120
+SSH_FAILED = 255
+
+CHECKOUT = Path(__file__).resolve().parents[3]
+BUILD = Path(os.environ.get("GHARIAL_BUILD_DIR", CHECKOUT / "build")).resolve()
+
+
+class Board:
+    def __init__(self, folder: Path, timeout_s: int = ANSWER_TIMEOUT_S):
+        """A board that gives no sign of life for timeout_s counts as hung."""
+        self.folder = folder
+        self.process: Optional[subprocess.Popen[bytes]] = None  # if it was booted by this object
+        self._timeout_s = timeout_s
+
+    def boot(self, image: Image, share: Optional[Path] = None, detach: bool = False) -> None:
+        """Returns once it takes commands. It sees the folder `share` at the same path.
+
+        Unless it is detached, it cannot outlive this process.
+        """
+        self._write_root(image, share)
+        leash = [] if detach else ["setpriv", "--pdeathsig", "KILL"]
+        with open(self.folder / qemu.CONSOLE, "wb") as console:
+            self.process = subprocess.Popen(
+                [*leash, *qemu.command_line(image, share)], cwd=self.folder,
+                stdin=subprocess.DEVNULL, stdout=console, stderr=console, start_new_session=True)
+        deadline = time.monotonic() + BOOT_TIMEOUT_S
+        while "The board is up" not in self.console:
+            if self.process.poll() is not None:
+                raise self.failure("the board stopped while it was booting")
+            if time.monotonic() > deadline:
+                raise self.failure(f"the board did not boot in {BOOT_TIMEOUT_S} s")
+            time.sleep(0.05)
+        (self.folder / qemu.ROOT_ARCHIVE).unlink()
+
+    def _write_root(self, image: Image, share: Optional[Path]) -> None:
+        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", "ssh-key"],
+                       cwd=self.folder, check=True)
+        files = {"/board/.ssh/authorized_keys": (self.folder / "ssh-key.pub").read_bytes(),
+                 "/board/name": image.model.name.encode(), "/board/time": b"%d" % time.time()}
+        if share:
+            files["/board/share"] = os.fsencode(share)
+        programs = {f"{image.prefix(abi)}/usr/bin/gatord": BUILD / abi / "bin/gatord"
+                    for abi in image.model.abis}
+        image.write_root(self.folder / qemu.ROOT_ARCHIVE, files, programs)
+
+    def stop(self) -> None:
+        """Pulls the plug, and deletes the folder."""
+        with suppress(OSError):
+            qemu.ask(self.folder, "quit")
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    @property
+    def is_on(self) -> bool:
+        try:
+            return bool(qemu.ask(self.folder, "info status"))
+        except OSError:
+            return False
+
+    @property
+    def console(self) -> str:
+        return (self.folder / qemu.CONSOLE).read_text(errors="replace")
+
+    def failure(self, what: str) -> Failure:
+        return Failure(f"{what}. Its console:\n{self.console}")
+
+    def forward(self, board_port: int) -> int:
+        """The port of this machine's loopback that leads to one of the board's."""
+        return qemu.forward(self.folder, board_port)
+
+    @cached_property
+    def _ssh_port(self) -> int:
+        return self.forward(22)
+
+    def ssh(self, script: str, terminal: bool = False) -> list[str]:
+        """The command line that runs a shell script on the board, as root."""
+        folder = str(self.folder).replace("%", "%%")
+        options = {
+            "IdentityFile": f'"{folder}/ssh-key"', "IdentitiesOnly": "yes", "BatchMode": "yes",
+            "StrictHostKeyChecking": "no", "UserKnownHostsFile": "/dev/null", "LogLevel": "ERROR",
+            # A handshake takes the board a while, so commands share one connection.
+            "ControlMaster": "auto", "ControlPath": f'"{folder}/ssh"', "ControlPersist": "yes",
+            "ConnectTimeout": self._timeout_s, "ServerAliveCountMax": 1,
+            "ServerAliveInterval": max(1, self._timeout_s // 2),
+        }
+        return ["ssh", "-F", "none", "-t" if terminal else "-T", "-p", str(self._ssh_port),
+                *(f"-o{name}={value}" for name, value in options.items()), "root@127.0.0.1", script]
+
+    def output_of(self, script: str) -> str:
+        result = subprocess.run(self.ssh(script), stdin=subprocess.DEVNULL, capture_output=True,
+                                text=True)
+        if result.returncode:
+            raise self.failure(f"`{script}` failed on the board: {result.stderr.strip()}")
+        return result.stdout
+
+    def answers(self) -> bool:
+        return self.is_on and subprocess.run(self.ssh("true"), stdin=subprocess.DEVNULL,
+                                             capture_output=True).returncode == 0

@@ -1,0 +1,44 @@
+"""The boards that there are. A variant of one is a dataclasses.replace() away."""
+
+from dataclasses import dataclass, replace
+
+TRIPLETS = {"arm64": "aarch64-linux-gnu", "armhf": "arm-linux-gnueabihf"}
+
+BASE_PACKAGES = ("busybox-static", "dropbear-bin")
+PROGRAMS = ("libc6", "libgcc-s1", "python3", "xz-utils")
+VIRTIO_MODULES = ("virtio_mmio", "virtio_net", "9pnet_virtio", "9p")
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    machine: str  # as QEMU's -machine and -cpu take them
+    cpu: str
+    abis: tuple[str, ...]  # of its programs; the first is the kernel's too
+    kernel: str  # a Debian metapackage
+    cores: int = 4
+    console: str = "ttyAMA0"
+    device_tree: str = ""  # one of the kernel's, where QEMU makes none
+    kernel_options: tuple[str, ...] = ()
+    modules: tuple[str, ...] = VIRTIO_MODULES  # loaded at boot, after what they depend on
+    packages: tuple[str, ...] = PROGRAMS  # for each ABI
+
+    @property
+    def has_virtio(self) -> bool:
+        """Without it the network is on USB, and no folder can be shared."""
+        return self.machine.startswith("virt")
+
+
+CORTEX_A53 = Model("cortex-a53", machine="virt", cpu="cortex-a53", abis=("arm64", "armhf"),
+                   kernel="linux-image-arm64")
+CORTEX_A7 = Model("cortex-a7", machine="virt,highmem=off", cpu="cortex-a7", abis=("armhf",),
+                  kernel="linux-image-armmp",
+                  cores=1)  # With more, it does not boot while QEMU 7.2 counts instructions.
+CORTEX_A76 = replace(CORTEX_A53, name="cortex-a76", cpu="cortex-a76", abis=("arm64",),
+                     kernel="linux-image-6.12-arm64-16k")
+RASPI3B = Model("raspi3b", machine="raspi3b", cpu="cortex-a53", abis=("arm64",),
+                kernel="linux-image-arm64", console="ttyAMA1",
+                device_tree="bcm2837-rpi-3-b.dtb",
+                modules=("bcm2835-rng", "phy-generic", "dwc2", "cdc_ether"))
+
+MODELS = {model.name: model for model in (CORTEX_A53, CORTEX_A7, CORTEX_A76, RASPI3B)}

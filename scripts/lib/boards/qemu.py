@@ -1,0 +1,61 @@
+"""QEMU's command line for a board, and its monitor."""
+
+import re
+import socket
+from pathlib import Path
+from typing import Optional
+
+from .image import Image
+
+# In the folder in which QEMU runs.
+CONSOLE, MONITOR, ROOT_ARCHIVE = "console.log", "monitor", "root.cpio"
+
+
+def command_line(image: Image, share: Optional[Path]) -> list[str]:
+    model = image.model
+    kernel_options = (f"console={model.console}", "loglevel=5", "panic=-1", *model.kernel_options)
+    options = [
+        ("-machine", model.machine), ("-cpu", model.cpu), ("-smp", model.cores), ("-m", "1G"),
+        # One instruction takes 1 ns of the board's time, however busy this machine is.
+        ("-accel", "tcg"), ("-icount", "shift=0,sleep=on"),
+        ("-display", "none"), ("-serial", "stdio"),
+        ("-monitor", f"unix:{MONITOR},server=on,wait=off"),
+        ("-kernel", image.kernel), ("-initrd", ROOT_ARCHIVE), ("-append", " ".join(kernel_options)),
+        ("-netdev", "user,id=net,restrict=on"),
+        ("-device", f"{'virtio-net-device' if model.has_virtio else 'usb-net'},netdev=net"),
+    ]
+    if model.device_tree:
+        options += [("-dtb", image.device_tree)]
+    if share:
+        path = str(share).replace(",", ",,")
+        options += [("-fsdev", f"local,id=share,path={path},security_model=none,multidevs=remap"),
+                    ("-device", "virtio-9p-device,fsdev=share,mount_tag=share")]
+    program = "qemu-system-aarch64" if model.abis[0] == "arm64" else "qemu-system-arm"
+    return [program, "-nodefaults", "-no-reboot", *(str(word) for pair in options for word in pair)]
+
+
+def ask(folder: Path, command: str) -> str:
+    """Gives the monitor a command. Raises OSError if no QEMU runs in the folder."""
+    with socket.socket(socket.AF_UNIX) as monitor:
+        def read_to_prompt() -> str:
+            text = b""
+            while not text.endswith(b"(qemu) ") and (more := monitor.recv(4096)):
+                text += more
+            return text.decode()
+
+        monitor.settimeout(60)
+        monitor.connect(str(folder / MONITOR))
+        read_to_prompt()
+        monitor.sendall(f"{command}\n".encode())
+        return read_to_prompt()
+
+
+def forward(folder: Path, board_port: int) -> int:
+    """The port of this machine's loopback that leads to one of the board's."""
+    def known() -> list[str]:
+        rule = rf"HOST_FORWARD\]\s+\d+\s+127\.0\.0\.1\s+(\d+)\s+\S+\s+{board_port}\s"
+        return re.findall(rule, ask(folder, "info usernet"))
+
+    if not known():
+        ask(folder, f"hostfwd_add tcp:127.0.0.1:0-:{board_port}")
+    return int(known()[0])
