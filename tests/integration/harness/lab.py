@@ -66,11 +66,11 @@ class Recording:
 class Lab:
     """Programs run in `folder`, which the user nobody can use too. close() removes all traces."""
 
-    def __init__(self):
+    def __init__(self, parent=None):
         adopt_orphans()
         self._strangers = set(children(os.getpid()))
         self._numbers = itertools.count(1)
-        self._root = Path(tempfile.mkdtemp(prefix="gharial-"))
+        self._root = Path(tempfile.mkdtemp(prefix="gharial-", dir=parent))
         self._root.chmod(0o755)
         self._logs = self._make_shared_folder("logs")
         self.folder = self._make_shared_folder("work")
@@ -135,6 +135,10 @@ class Lab:
     def run(self, *argv, status=0, **options):
         """Runs a program to its end, checks its status unless that is None, and returns it."""
         return self.start(*argv, **options).wait(status)
+
+    def spare(self, pid):
+        """Lets a child outlive this lab."""
+        self._strangers.add(pid)
 
     def running(self):
         """The pids of all that this lab started, however indirectly, and that still runs."""

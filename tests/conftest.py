@@ -1,4 +1,4 @@
-"""The fixtures of every integration test. harness/lab.py says how to use them."""
+"""The fixtures of every pytest test. integration/harness/lab.py says how to use them."""
 
 import os
 import signal
@@ -20,6 +20,17 @@ def lab():
 def daemon(lab):
     """A gatord on loopback that launches commands: as nobody, if the tests run as root."""
     return lab.start_daemon("--allow-command")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="also run the tests marked all_boards")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--all"):
+        config.hook.pytest_deselected(
+            items=[item for item in items if item.get_closest_marker("all_boards")])
+        items[:] = [item for item in items if not item.get_closest_marker("all_boards")]
 
 
 def fail_if_skipped_in_ci(report):

@@ -1,0 +1,44 @@
+"""The fixtures of the tests on emulated boards. board_harness.py says how to use them."""
+
+import pytest
+
+from board_harness import LabBoard, Rack
+from boards.models import CORTEX_A53
+from harness import Lab
+
+
+@pytest.fixture(scope="session")
+def rack():
+    rack = Rack()
+    yield rack
+    rack.close()
+
+
+@pytest.fixture
+def lab(rack):
+    """A lab whose folder the boards see too."""
+    lab = Lab(parent=rack.shared)
+    yield lab
+    lab.close()
+
+
+@pytest.fixture
+def boot(rack, lab, request):
+    """boot(model) gives a LabBoard, which stays up for later tests."""
+    lent = []
+
+    def boot(model):
+        assert model.kernel == CORTEX_A53.kernel and model.has_virtio \
+            or request.node.get_closest_marker("all_boards"), f"{model.name} takes all_boards"
+        lent.append(LabBoard(lab, *rack.booted(model, lab)))
+        return lent[-1]
+
+    yield boot
+    for board in lent:
+        print(f"The console of {board.model.name}:\n{board.console[-4000:]}")
+        board.close()
+
+
+@pytest.fixture
+def board(boot):
+    return boot(CORTEX_A53)
