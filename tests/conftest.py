@@ -24,6 +24,11 @@ def daemon(lab):
 
 def pytest_addoption(parser):
     parser.addoption("--all", action="store_true", help="also run the tests marked all_boards")
+    parser.addoption("--no-boards", action="store_true", help="leave out the tests in board/")
+
+
+def pytest_ignore_collect(collection_path, config):
+    return (config.getoption("--no-boards") and collection_path.parent.name == "board") or None
 
 
 def pytest_collection_modifyitems(config, items):

@@ -126,7 +126,7 @@ def main() -> int:
         return int(options.action(options))
     except Failure as failure:
         print(f"board: {failure}", file=sys.stderr)
-        return BOARD_FAILED if options.action is run else 1
+        return BOARD_FAILED if options.action is run else failure.status
 
 
 if __name__ == "__main__":

@@ -17,4 +17,5 @@ if __name__ == "__main__":
     try:
         print(sysroot(sys.argv[1]))
     except Failure as failure:
-        sys.exit(str(failure))
+        print(failure, file=sys.stderr)
+        sys.exit(failure.status)
