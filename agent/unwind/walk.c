@@ -15,7 +15,10 @@ struct walk {
 	uint64_t *registers;
 	uint32_t known; // a bit for each register that holds the present frame's value
 	uint64_t stack_start;
-	struct code_point point;
+	// A code_point, in whole words: loading one that was just stored in bytes is slow.
+	uint64_t pc;
+	unsigned is_return;
+	enum code_mode mode;
 	bool by_frame_pointer; // how we came to this frame
 	bool changed_stacks;   // at a signal
 	enum stack_end end;
@@ -47,11 +50,11 @@ static inline bool load(struct walk *walk, uint64_t address, uint64_t *out)
 
 static void return_to(struct walk *walk, uint64_t address)
 {
-	walk->point =
-		(struct code_point){ address & walk->state->address_mask, true, MODE_UNKNOWN };
+	walk->pc = address & walk->state->address_mask;
+	walk->is_return = true;
 	if (walk->state->machine == MACHINE_ARM32) {
-		walk->point.mode = address & 1 ? MODE_THUMB : MODE_ARM;
-		walk->point.address &= ~(uint64_t)1;
+		walk->mode = address & 1 ? MODE_THUMB : MODE_ARM;
+		walk->pc &= ~(uint64_t)1;
 	}
 }
 
@@ -85,12 +88,12 @@ static bool step_by_rule(struct walk *walk, const struct unwind_rule *rule)
 	uint64_t sp = walk->registers[facts->stack_pointer], base, cfa;
 	if (!find_cfa(walk, rule, &base, &cfa))
 		return false;
-	if (cfa <
-	    sp + walk->point.is_return) // Only a function that calls none can do without a frame.
+	if (cfa < sp + walk->is_return) // Only a function that calls none can do without a frame.
 		return stop(walk, STACK_END_NONSENSE);
 
 	uint64_t values[KEPT_COUNT] = { 0 };
 	uint32_t known = BIT(facts->stack_pointer);
+#pragma GCC unroll 3
 	for (size_t i = 0; i < KEPT_COUNT; i++) {
 		uint8_t number = i == KEPT_RETURN ? rule->return_register : facts->kept[i];
 		uint64_t address = (rule->places[i] == PLACE_FROM_CFA ? cfa : base) +
@@ -110,7 +113,7 @@ static bool step_by_rule(struct walk *walk, const struct unwind_rule *rule)
 			return stop(walk, STACK_END_NONSENSE);
 		known |= found && i != KEPT_RETURN ? BIT(number) : 0;
 	}
-	if (!values[KEPT_RETURN] && walk->point.is_return && !(rule->flags & RULE_INFERRED))
+	if (!values[KEPT_RETURN] && walk->is_return && !(rule->flags & RULE_INFERRED))
 		return stop(walk, STACK_END_COMPLETE); // The ABIs' other way to mark an entry.
 
 	walk->registers[facts->stack_pointer] = cfa;
@@ -165,9 +168,10 @@ static bool step_over_signal(struct walk *walk, const struct unwind_rule *rule)
 	if (!load(walk, next, &pc) || (machine == MACHINE_ARM32 && !load(walk, next + 4, &status)))
 		return false;
 	walk->known = ALL_REGISTERS;
-	walk->point = (struct code_point){ pc, false, MODE_UNKNOWN };
+	walk->pc = pc;
+	walk->is_return = false;
 	if (machine == MACHINE_ARM32)
-		walk->point.mode = status & ARM32_THUMB_STATE ? MODE_THUMB : MODE_ARM;
+		walk->mode = status & ARM32_THUMB_STATE ? MODE_THUMB : MODE_ARM;
 	// The kernel builds a signal's frame just below the stack pointer, unless it is told not
 	// to.
 	walk->changed_stacks |=
@@ -191,10 +195,15 @@ static bool step(struct walk *walk, const struct unwind_rule *rule)
 	}
 }
 
+static const struct unwind_rule *find_rule(const struct walk *walk, struct rule_finder *finder)
+{
+	struct code_point point = { walk->pc, (uint8_t)walk->is_return, (uint8_t)walk->mode };
+	return finder->find(finder, walk->state->machine, point);
+}
+
 static enum stack_end walk_frames(struct walk *walk, struct rule_finder *finder, struct frames *out)
 {
-	enum machine machine = walk->state->machine;
-	const struct unwind_rule *rule = finder->find(finder, machine, walk->point);
+	const struct unwind_rule *rule = find_rule(walk, finder);
 	if (!rule)
 		return STACK_END_NO_TABLES;
 	for (;;) {
@@ -203,7 +212,7 @@ static enum stack_end walk_frames(struct walk *walk, struct rule_finder *finder,
 			return guessed && walk->end == STACK_END_NONSENSE ? STACK_END_NO_TABLES
 									  : walk->end;
 		walk->by_frame_pointer = rule->kind == RULE_NONE;
-		rule = finder->find(finder, machine, walk->point);
+		rule = find_rule(walk, finder);
 		if (!rule)
 			return guessed ? STACK_END_NO_TABLES : STACK_END_NONSENSE;
 		if (out->count == STACK_MAX_DEPTH)
@@ -211,7 +220,7 @@ static enum stack_end walk_frames(struct walk *walk, struct rule_finder *finder,
 		// No call leads to a signal's trampoline, or to the code that the signal
 		// interrupted.
 		out->addresses[out->count++] =
-			walk->point.address + (!walk->point.is_return || rule->kind == RULE_SIGNAL);
+			walk->pc + (!walk->is_return || rule->kind == RULE_SIGNAL);
 	}
 }
 
@@ -223,7 +232,7 @@ void walk_stack(struct thread_state *state, struct rule_finder *finder, struct f
 			     .registers = state->registers,
 			     .known = ALL_REGISTERS,
 			     .stack_start = state->registers[facts->stack_pointer],
-			     .point = { .address = state->pc } };
+			     .pc = state->pc };
 	out->addresses[0] = state->pc;
 	out->count = 1;
 	out->end = walk_frames(&walk, finder, out);

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import BUILD, ROOT, require_tools
+from harness import BUILD, ROOT, require_perf, require_tools
 
 REGISTERS = {"rax": 0, "rdx": 1, "rcx": 2, "rbx": 3, "rsi": 4, "rdi": 5, "rbp": 6, "rsp": 7,
              "sp": 31, **{f"{kind}{number}": number for kind in "rx" for number in range(31)}}
@@ -86,3 +86,35 @@ def test_exidx_agrees_with_dwarf_at_every_call(lab, flags):
     for dwarf, exidx in pairs:
         # Where both sp and a frame pointer would do, the two may choose differently.
         assert exidx == dwarf or (exidx[1] != dwarf[1] and exidx[3:] == dwarf[3:])
+
+
+def test_one_stack_through_more_libraries_than_stay_open(lab):
+    require_perf()
+    count = 120
+    library = lab.compile("""
+        typedef void hop_fn(void **rest);
+        void hop(void **rest) { ((hop_fn *)*rest)(rest + 1); __asm__ volatile(""); }
+        """, "-shared", "-fPIC", "-fomit-frame-pointer")
+    copies = [lab.reachable(library, f"hop-{number}.so") for number in range(count)]
+    program = lab.compile("""
+        #include <dlfcn.h>
+        #include "workload.h"
+        static DISTINCT void arrive(void) { SPIN_FOR(200000000); }
+        int main(int argc, char **argv) {
+            void *hops[argc];
+            for (int i = 1; i < argc; i++)
+                hops[i - 1] = dlsym(dlopen(argv[i], RTLD_NOW), "hop");
+            hops[argc - 1] = arrive;
+            ((void (*)(void **))hops[0])(hops + 1);
+        }""", "-ldl")
+    stacks = [stack for stack in lab.folded(lab.record_locally("-A", program, *copies))
+              if stack[-1] == "arrive"]
+    assert stacks and all(stack[1] == "_start" and stack.count("hop") == count for stack in stacks)
+
+
+def test_frame_pointers_serve_where_the_kernel_cannot_copy_stacks(lab):
+    require_perf()
+    capture = lab.record_locally("-A", lab.workload("split"), 0.2,
+                                 env={"GHARIAL_WITHOUT": "perf-stack-copy"})
+    assert "no-unwinding" in [finding["code"] for finding in lab.health(capture)["findings"]]
+    assert any("main" in stack and stack[-1] == "sixty" for stack in lab.folded(capture))

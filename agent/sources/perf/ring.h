@@ -55,6 +55,21 @@ static inline const struct perf_event_header *ring_peek(struct ring *ring)
 		       : record;
 }
 
+/** Starts to fetch both ends of the record after this one, if it is there and about as large. */
+static inline void ring_prefetch(const struct ring *ring, const struct perf_event_header *record)
+{
+	enum {
+		LINE_SIZE = 64,
+		START_SIZE = 1024
+	};
+	uint32_t next = ring->tail + record->size, mask = ring->size - 1;
+	if (next == ring->head)
+		return;
+	for (uint32_t offset = 0; offset < MIN(record->size, START_SIZE); offset += LINE_SIZE)
+		__builtin_prefetch(ring->data + ((next + offset) & mask));
+	__builtin_prefetch(ring->data + ((next + record->size - 1) & mask));
+}
+
 static inline void ring_skip(struct ring *ring, const struct perf_event_header *record,
 			     uint64_t time_ns)
 {

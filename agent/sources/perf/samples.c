@@ -126,6 +126,7 @@ static void drain_core(struct perf *perf, struct core *core, uint64_t before_ns)
 		uint64_t time_ns = is_sample ? sample->time_ns : record_trailer(record)->time_ns;
 		if (time_ns >= before_ns)
 			break;
+		ring_prefetch(ring, record);
 		if (is_sample)
 			take_sample(perf, core->cpu, sample);
 		else
