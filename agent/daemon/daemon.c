@@ -48,6 +48,7 @@ static void make_hello(struct properties *hello, bool runs_commands)
 	}
 	properties_add(hello, "capability", CAPABILITY_CAPTURE);
 	properties_add(hello, "capability", CAPABILITY_FILES);
+	properties_add(hello, "capability", CAPABILITY_RULES);
 	if (runs_commands)
 		properties_add(hello, "capability", CAPABILITY_COMMAND);
 }

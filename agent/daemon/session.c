@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "agent/capture/capture.h"
+#include "agent/daemon/rules_receiver.h"
 #include "agent/daemon/uploader.h"
 #include "agent/system/signals.h"
 #include "protocol/base/clock.h"
@@ -19,12 +20,15 @@ struct session {
 	struct signals signals;
 	struct watch link_watch;
 	bool host_is_gone;
+	bool has_declined;
 
 	struct settings settings;
 	struct sink sink;
 	struct capture *capture;
+	bool is_held; // until the host has sent its first unwind rules
 	bool stop_wanted;
 	struct uploader uploader;
+	struct rules_receiver rules;
 };
 
 static void session_release(struct session *session)
@@ -66,12 +70,21 @@ static void signal_received(struct signals *signals, int number)
 
 static struct error *session_obey(struct session *session, const struct frame *frame)
 {
+	if (session->has_declined)
+		return NULL;
 	switch (frame->type) {
+	case FRAME_BEGIN:
+		session->is_held = false;
+		return NULL;
 	case FRAME_STOP:
 		session->stop_wanted = true;
 		return NULL;
 	case FRAME_FILE_REQUEST:
 		return session->capture ? uploader_add_request(&session->uploader, frame) : NULL;
+	case FRAME_RULES_OFFER:
+		return rules_receiver_take_offer(&session->rules, frame);
+	case FRAME_RULES_CHUNK:
+		return rules_receiver_take_chunk(&session->rules, frame);
 	default:
 		return frame_skip(frame);
 	}
@@ -96,6 +109,19 @@ static struct error *session_converse(struct session *session)
 	return loop_watch(&session->loop, &session->link_watch, failure ? 0 : events);
 }
 
+static struct error *session_hold(struct session *session)
+{
+	for (session->is_held = true;;) {
+		TRY(session_converse(session));
+		if (!session->is_held)
+			return NULL;
+		if (session->stop_wanted || session->host_is_gone)
+			return error_create(ERROR_FAILED,
+					    "the capture was stopped before it began");
+		TRY(loop_wait(&session->loop, UINT64_MAX));
+	}
+}
+
 static struct error *session_start(struct session *session, const struct session_setup *setup,
 				   const char **code)
 {
@@ -107,6 +133,8 @@ static struct error *session_start(struct session *session, const struct session
 			"the board does not run commands; start gatord with "
 			"--allow-command, or start the program there and use --process");
 	*code = "failed";
+	if (properties_contain(&session->request->start, "hold", "yes"))
+		TRY(session_hold(session));
 	return capture_start(&(struct capture_setup){ .settings = &session->settings,
 						      .loop = &session->loop,
 						      .sink = &session->sink,
@@ -151,10 +179,13 @@ static struct error *session_serve(struct session *session, const struct session
 	if (cause) {
 		session_release(session);
 		request_decline(session->request, code, cause->message);
+		session->has_declined = true;
 		return session_linger(session, clock_now_ns() + FAREWELL_NS);
 	}
+	rules_receiver_pause_saving(&session->rules);
 	cause = session_record(session);
 	TRY(capture_finish(session->capture, cause));
+	rules_receiver_resume_saving(&session->rules);
 	// END is only queued so far, so a host that has seen it finds the board free.
 	session_release(session);
 	return session_linger(session, UINT64_MAX);
@@ -173,8 +204,10 @@ struct error *session_run(const struct session_setup *setup)
 			  .backlog = session_backlog,
 			  .write_output = setup->is_private ? NULL : sink_write_output },
 		.uploader = uploader_make(link),
+		.rules = { .link = link },
 	};
 	struct error *error = session_serve(&session, setup);
+	rules_receiver_deinit(&session.rules);
 	uploader_deinit(&session.uploader);
 	capture_destroy(session.capture);
 	settings_deinit(&session.settings);

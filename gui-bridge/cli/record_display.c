@@ -112,6 +112,9 @@ static void show_status(struct record_display *display, const struct recording *
 	if (recording_phase(recording) == RECORDING_RUNNING) {
 		put_totals(&line, display, clock_now_ns() - display->started_ns);
 		buffer_put_string(&line, interrupts_count() ? " (stopping)" : " (Ctrl-C to stop)");
+	} else if (recording_rules_size(recording)) {
+		buffer_put_string(&line, "Sending unwind rules: ");
+		put_size(&line, recording_rules_size(recording));
 	} else {
 		buffer_put_string(&line, "Fetching images: ");
 		put_size(&line, recording_fetched_size(recording));
@@ -140,6 +143,9 @@ void record_display_update(struct record_display *display, const struct recordin
 {
 	show_findings(display);
 	uint64_t now_ns = clock_now_ns();
+	if (display->has_status_line && display->next_status_ns == UINT64_MAX &&
+	    recording_rules_size(recording))
+		display->next_status_ns = now_ns + STATUS_PERIOD_NS;
 	if (now_ns < display->next_status_ns)
 		return;
 	display->next_status_ns = now_ns + STATUS_PERIOD_NS;

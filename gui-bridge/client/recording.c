@@ -1,6 +1,7 @@
 #include "gui-bridge/client/recording.h"
 
 #include "gui-bridge/client/fetcher.h"
+#include "gui-bridge/client/rules_finder.h"
 #include "gui-bridge/query/addendum.h"
 
 struct recording {
@@ -8,7 +9,28 @@ struct recording {
 	struct link *link;
 	enum recording_phase phase;
 	struct fetcher fetcher;
+
+	bool sends_rules;
+	bool holds_board; // which waits for the first rules
+	struct rules_sender sender;
+	struct rules_finder finder;
 };
+
+static struct error *send_start(struct recording *recording)
+{
+	const struct recording_setup *setup = &recording->setup;
+	if (recording->sends_rules)
+		TRY(given_files_add_roots(&recording->finder.given, setup->image_paths));
+	recording->holds_board = recording->finder.given.roots.paths.count > 0;
+
+	AUTO(properties_deinit) struct properties start = { 0 };
+	settings_to_properties(setup->settings, &start);
+	if (recording->holds_board)
+		properties_add(&start, "hold", "yes");
+	link_send_properties(recording->link, FRAME_START, &start);
+	link_flush(recording->link); // A large tree may take longer to search than START may.
+	return rules_finder_offer_first(&recording->finder, setup->settings);
+}
 
 struct error *recording_start(const struct recording_setup *setup, struct recording **out)
 {
@@ -16,7 +38,7 @@ struct error *recording_start(const struct recording_setup *setup, struct record
 	if (!hello_offers(&connection->hello, CAPABILITY_CAPTURE))
 		return error_create(ERROR_UNSUPPORTED, "%s does not offer captures",
 				    connection->target.name);
-	struct recording *recording = malloc(sizeof(*recording));
+	AUTO_DESTROY(recording) struct recording *recording = malloc(sizeof(*recording));
 	if (!recording)
 		return error_no_memory();
 	*recording = (struct recording){
@@ -26,18 +48,23 @@ struct error *recording_start(const struct recording_setup *setup, struct record
 			     .store = setup->store,
 			     .observer = setup->observer,
 			     .disabled = !hello_offers(&connection->hello, CAPABILITY_FILES) },
+		.sends_rules = hello_offers(&connection->hello, CAPABILITY_RULES) &&
+			       setup->settings->stacks == STACKS_AUTO && setup->settings->rate_hz,
+		.sender = { .link = connection->link, .observer = setup->observer },
+		.finder = { .sender = &recording->sender, .store = setup->store },
 	};
-	AUTO(properties_deinit) struct properties start = { 0 };
-	settings_to_properties(setup->settings, &start);
-	link_send_properties(recording->link, FRAME_START, &start);
-	*out = recording;
+	TRY(send_start(recording));
+	*out = TAKE(recording);
 	return NULL;
 }
 
 void recording_destroy(struct recording *recording)
 {
-	if (recording)
-		fetcher_deinit(&recording->fetcher);
+	if (!recording)
+		return;
+	rules_finder_deinit(&recording->finder);
+	rules_sender_deinit(&recording->sender);
+	fetcher_deinit(&recording->fetcher);
 	free(recording);
 }
 
@@ -78,6 +105,16 @@ static struct error *take_error(struct recording *recording, const struct frame 
 		properties_get(&answer, "message", "the board gave up without a reason"));
 }
 
+static struct error *take_warning(struct recording *recording, const struct frame *frame)
+{
+	static const char *const keys[] = { "message", NULL };
+	AUTO(properties_deinit) struct properties warning = { 0 };
+	TRY(link_read_properties(recording->link, frame, keys, &warning));
+	observer_warn(recording->setup.observer,
+		      error_create(ERROR_FAILED, "%s", properties_get(&warning, "message", "")));
+	return NULL;
+}
+
 static struct error *take_frame(struct recording *recording, const struct frame *frame)
 {
 	if (frame_channel(frame) == CHANNEL_CAPTURE)
@@ -87,6 +124,10 @@ static struct error *take_frame(struct recording *recording, const struct frame 
 		return take_output(recording, frame);
 	case FRAME_ERROR:
 		return take_error(recording, frame);
+	case FRAME_WARNING:
+		return take_warning(recording, frame);
+	case FRAME_RULES_ANSWER:
+		return rules_sender_take_answer(&recording->sender, frame);
 	case FRAME_FILE_CHUNK:
 		return fetcher_take_chunk(&recording->fetcher, frame);
 	case FRAME_FILE_DONE:
@@ -113,6 +154,18 @@ static struct error *recording_lost_link(struct recording *recording, struct err
 	return NULL;
 }
 
+static struct error *supply_rules(struct recording *recording)
+{
+	if (recording->holds_board && !rules_sender_is_busy(&recording->sender)) {
+		link_send_properties(recording->link, FRAME_BEGIN, &(struct properties){ 0 });
+		recording->holds_board = false;
+	}
+	if (recording->sends_rules)
+		TRY(rules_finder_step(&recording->finder, recording->fetcher.next_index));
+	rules_sender_step(&recording->sender);
+	return NULL;
+}
+
 struct error *recording_step(struct recording *recording)
 {
 	link_exchange(recording->link);
@@ -123,11 +176,12 @@ struct error *recording_step(struct recording *recording)
 		TRY(error);
 	}
 	fetcher_step(&recording->fetcher);
-	if (recording->phase == RECORDING_FETCHING && !recording->fetcher.busy) {
+	TRY(supply_rules(recording));
+	if (recording->phase == RECORDING_FETCHING && !recording->fetcher.busy &&
+	    !rules_sender_is_busy(&recording->sender)) {
 		recording->phase = RECORDING_OVER;
 		return NULL;
 	}
-	link_flush(recording->link);
 	struct error *failure = link_check(recording->link);
 	return failure ? recording_lost_link(recording, failure) : NULL;
 }
@@ -140,6 +194,11 @@ enum recording_phase recording_phase(const struct recording *recording)
 uint64_t recording_fetched_size(const struct recording *recording)
 {
 	return recording->fetcher.fetched_size;
+}
+
+uint64_t recording_rules_size(const struct recording *recording)
+{
+	return rules_sender_is_busy(&recording->sender) ? recording->sender.wanted_size : 0;
 }
 
 void recording_stop(struct recording *recording)

@@ -1,6 +1,6 @@
 /*
- * The host's side of one capture: it writes the frames to a file and to a store, and fetches the
- * images. The caller owns the event loop:
+ * The host's side of one capture: it writes the frames to a file and to a store, fetches the
+ * images and sends unwind rules. The caller owns the event loop:
  *
  *     TRY(recording_start(&setup, &recording));
  *     while (!(error = recording_step(recording)) && recording_phase(recording) != RECORDING_OVER)
@@ -21,14 +21,14 @@ struct recording_setup {
 	const struct settings *settings;
 	struct capture_file *file;
 	struct store *store;		// an empty one, of either mode
-	const string_list *image_paths; // where else to look for symbols
+	const string_list *image_paths; // where else to look for symbols and unwind rules
 	struct observer *observer;
 };
 
 enum recording_phase {
 	RECORDING_STARTING,
 	RECORDING_RUNNING,
-	RECORDING_FETCHING, // the capture is whole, and images are still coming
+	RECORDING_FETCHING, // the capture is whole, and images or rules are still on their way
 	RECORDING_OVER,
 };
 
@@ -48,6 +48,9 @@ enum recording_phase recording_phase(const struct recording *recording);
 
 /** The bytes of images that have arrived so far. */
 uint64_t recording_fetched_size(const struct recording *recording);
+
+/** While unwind rules are on their way, the bytes of them that the board has asked for; else 0. */
+uint64_t recording_rules_size(const struct recording *recording);
 
 /** Asks the board for a clean end. */
 void recording_stop(struct recording *recording);

@@ -7,9 +7,11 @@
 #include "gui-bridge/symbols/path_list.h"
 #include "gui-bridge/symbols/warnings.h"
 #include "protocol/elf/identity.h"
+#include "protocol/settings/settings.h"
 
 struct given_file {
 	char *path;
+	size_t folder; // the number of the root that it is in, from 1; 0 if it is a root itself
 	struct identity identity;
 	bool needs_hash; // it has no build ID, and no image has needed its code hash yet
 };
@@ -21,8 +23,14 @@ struct given_files {
 
 void given_files_deinit(struct given_files *given);
 
+/** Adds @p image_paths, which may be NULL, and then those of GHARIAL_IMAGE_PATH. */
+struct error *given_files_add_roots(struct given_files *given, const string_list *image_paths);
+
 /** Searches the roots. One that is neither a folder nor an ELF file gets a warning. */
 struct error *given_files_scan(struct given_files *given, struct warnings *warnings);
+
+/** IDENTITY_NONE if it has no build ID and cannot be hashed. */
+const struct identity *given_file_identity(struct given_file *entry);
 
 /** These append to @p out the paths of scanned files. */
 struct error *given_files_with_identity(struct given_files *given, const struct identity *identity,

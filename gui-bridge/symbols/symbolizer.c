@@ -10,27 +10,12 @@ struct symbolizer {
 	struct image_symbols *unknown; // answers for every id that was never added
 };
 
-/** The variable is a list with colons, like PATH. */
-static struct error *add_roots_from_environment(struct path_list *roots)
-{
-	const char *list = getenv("GHARIAL_IMAGE_PATH");
-	while (list && *(list += strspn(list, ":"))) {
-		size_t size = strcspn(list, ":");
-		TRY(path_list_add(roots, "%.*s", (int)size, list));
-		list += size;
-	}
-	return NULL;
-}
-
 struct error *symbolizer_create(const string_list *image_paths, struct symbolizer **out)
 {
 	AUTO_DESTROY(symbolizer) struct symbolizer *symbolizer = calloc(1, sizeof(*symbolizer));
 	if (!symbolizer)
 		return error_no_memory();
-	if (image_paths)
-		vector_for_each(path, image_paths)
-			TRY(path_list_add(&symbolizer->given.roots, "%s", *path));
-	TRY(add_roots_from_environment(&symbolizer->given.roots));
+	TRY(given_files_add_roots(&symbolizer->given, image_paths));
 	TRY(image_symbols_create(&(struct image_record){ .kind = IMAGE_UNKNOWN },
 				 &symbolizer->given, &symbolizer->warnings, &symbolizer->unknown));
 	*out = TAKE(symbolizer);

@@ -11,6 +11,7 @@
 
 #define CAPABILITY_CAPTURE "capture"
 #define CAPABILITY_FILES "files"
+#define CAPABILITY_RULES "rules"
 #define CAPABILITY_COMMAND "command"
 
 /** Fills in what every end says of itself. The caller adds its capabilities. */

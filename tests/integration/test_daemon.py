@@ -45,7 +45,8 @@ def test_key_is_made_once_and_stays_out_of_logs(lab):
 
 def test_key_is_in_the_state_folder_without_root(lab):
     user = "nobody" if os.geteuid() == 0 else None
-    shown = lab.gatord("--show-key", user=user, env={"XDG_STATE_HOME": lab.folder / "state"})
+    shown = lab.gatord("--show-key", user=user,
+                       env={"XDG_STATE_HOME": lab.folder / "state", "GHARIAL_STATE_DIR": None})
     assert (lab.folder / "state/gharial/key").read_text() == shown.stdout
 
 

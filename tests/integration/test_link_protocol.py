@@ -2,6 +2,7 @@
 
 import shutil
 import socket
+import zlib
 from pathlib import Path
 
 import pytest
@@ -94,6 +95,48 @@ def test_board_sends_files_by_id_and_in_order_after_the_end(lab, host):
     assert "no image" in outcomes[-1]["error"]
 
 
+def offer(rules, **changes):
+    fields = dict(identity_kind=1, identity="abcd", size=len(rules), crc=zlib.crc32(rules))
+    return wire.frame(wire.RULES_OFFER, wire.properties(**fields | changes))
+
+
+def chunk(number, data):
+    return wire.frame(wire.RULES_CHUNK, wire.varint(number) + data)
+
+
+HELD_START = start("true", extra=[("hold", "yes")])
+
+
+def test_board_takes_rules_before_a_held_capture_begins(lab, host):
+    host.send(HOST_HELLO, HELD_START, offer(b"rules"), chunk(0, b"ru"), chunk(0, b"les"),
+              offer(b"rules"))
+    host.skip_to(wire.HELLO)
+    for number, wanted in (0, "yes"), (0, "no"), (1, "no"):
+        answer = wire.properties(offer=number, wanted=wanted)
+        assert next(host.frames) == (wire.RULES_ANSWER, answer)
+    assert (lab.env["GHARIAL_STATE_DIR"] / "rules/1-abcd").read_bytes() == b"rules"
+    host.send(wire.frame(wire.BEGIN))
+    assert next(host.frames)[0] == wire.EPOCH
+
+
+@pytest.mark.parametrize("frames, message", [
+    ([offer(b"x", identity="../key")], "identity"),
+    ([offer(b"x", identity="ab" * 65)], "identity"),
+    ([offer(b"x", identity_kind=3)], "identity"),
+    ([offer(b"x", size=2**24 + 1)], "larger than 16 MiB"),
+    ([offer(b"x"), chunk(0, b"y")], "differ from what was offered"),
+    ([offer(b"x"), chunk(0, b"xx")], "not wanted"),
+    ([chunk(0, b"x")], "not wanted"),
+    ([offer(b"xx"), chunk(0, b"x")], "stopped before it began"),
+])
+def test_board_keeps_no_bad_rules(lab, host, frames, message):
+    host.send(HOST_HELLO, HELD_START, *frames, wire.frame(wire.STOP))
+    answers = list(host.frames)
+    assert answers[-1][0] == wire.ERROR
+    assert any(message.encode() in payload for _, payload in answers)
+    assert not lab.env["GHARIAL_STATE_DIR"].exists()
+
+
 def test_private_daemon_will_not_serve_tcp(lab):
     with socket.socket() as tcp:
         failed = lab.gatord("--serve-fd", tcp.fileno(), pass_fds=[tcp.fileno()], status=2)
@@ -123,6 +166,7 @@ def test_host_skips_what_it_does_not_know_and_output_it_did_not_ask_for(lab):
     ([wire.frame(wire.ERROR, wire.properties(message="no\x1b[2J\nway"))], r"no\x1b[2J\nway", False),
     ([EPOCH, b"garbage"], "bad frame", True),
     ([EPOCH, wire.frame(wire.FILE_CHUNK, b"\x01data")], "not asked for", True),
+    ([EPOCH, wire.frame(wire.RULES_ANSWER, wire.properties(offer=0))], "not open", True),
     ([EPOCH, wire.frame(0x00f0, flags=wire.MUST_UNDERSTAND)], "upgrade", True),
     ([EPOCH, wire.frame(wire.END, wire.properties(reason="error", error="on fire"), sequence=1)],
      "ended early: on fire", True),

@@ -10,6 +10,7 @@ static const char *const names[SECTION_COUNT][2] = {
 	[SECTION_LINE_STRINGS] = { ".debug_line_str", ".zdebug_line_str" },
 	[SECTION_STRINGS] = { ".debug_str", ".zdebug_str" },
 	[SECTION_RANGE_LISTS] = { ".debug_rnglists", ".zdebug_rnglists" },
+	[SECTION_FRAME] = { ".debug_frame", ".zdebug_frame" },
 };
 
 static struct error *libelf_error(void)

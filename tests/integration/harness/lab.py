@@ -99,6 +99,7 @@ class Lab:
                 os.chown(folder, owner.pw_uid, owner.pw_gid)
         sanitizer = f"log_path={self._logs}/sanitizer:exitcode=99:print_stacktrace=1"
         return {"PATH": os.environ["PATH"], "LC_ALL": "C.UTF-8", "HOME": home, **xdg,
+                "GHARIAL_STATE_DIR": xdg["XDG_STATE_HOME"] / "gharial",  # root ignores XDG
                 "ASAN_OPTIONS": sanitizer, "UBSAN_OPTIONS": sanitizer}
 
     def new_path(self, stem, suffix=""):
