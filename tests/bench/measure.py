@@ -62,7 +62,7 @@ def verdict(metric, ours, ratio):
         return f"at most {metric.goal:g}: {'met' if ours <= metric.goal else 'MISSED'}"
     if metric.ratio_goal is not None:
         met = ratio is not None and ratio <= metric.ratio_goal
-        return f"ratio at most {metric.ratio_goal:g}: {'met' if met else 'MISSED'}"
+        return f"ratio at most {metric.ratio_goal:.2g}: {'met' if met else 'MISSED'}"
     return ""
 
 

@@ -3,15 +3,18 @@
 import re
 import sys
 
+import pytest
+
 from harness import BUILD, ROOT, require_perf
 from harness.perf import find_perf
 
 
-def test_the_recording_benchmark_prints_both_recorders_and_their_ratio(lab):
+@pytest.mark.parametrize("name", ["recording", "unwinding"])
+def test_a_benchmark_prints_both_recorders_and_their_ratio(lab, name):
     require_perf()
     find_perf()
     bench = lab.run(sys.executable, "-B", ROOT / "tests/bench", "--runs", 1, "--seconds", 0.5,
-                    "recording", env={"GHARIAL_BUILD_DIR": BUILD})
+                    name, env={"GHARIAL_BUILD_DIR": BUILD})
 
     for title in ("CPU per sample", "Bytes per sample"):
         row = re.search(rf"{title}[^|]*\| (\S+) [^|]*\| (\S+) [^|]*\| (\S+)", bench.stdout)

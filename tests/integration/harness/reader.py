@@ -21,6 +21,7 @@ ZSTD, RESERVED_FLAGS = 0x0002, 0x00fc
 PLAIN, DELTA, BYTES = 0, 1, 2
 FIRST_STACK_ID = 32
 UNMAPPED, ELF_IMAGE, KERNEL_IMAGE = 0, 1, 2
+LOST_SAMPLES, KERNEL_LOSS = 1, 6  # a subject of losses, and a cause
 
 # Each block's name and columns. A star marks a column of bytes.
 BLOCKS = {
