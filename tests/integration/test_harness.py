@@ -1,8 +1,11 @@
-"""The harness keeps tests from copying the stacks of the whole machine."""
+"""The harness keeps tests from copying every stack of the machine, and knows a wrong stack."""
 
 import pytest
 
 from harness.privacy import copies_every_stack
+from harness.reader import ELF_IMAGE, KERNEL_IMAGE
+from harness.scenes import is_whole_and_correct
+from harness.stacks import End, Frame, Stack
 
 
 @pytest.mark.parametrize("line", [
@@ -20,3 +23,20 @@ def test_a_capture_of_every_stack_is_refused(lab, line):
     "gatord --allow-command"])
 def test_other_commands_are_allowed(line):
     assert not copies_every_stack(line.split())
+
+
+@pytest.mark.parametrize("end, functions, is_right", [
+    (End.COMPLETE, "_start libc main repeat sort qsort msort compare weigh", True),
+    (End.COMPLETE, "_start libc main repeat sort qsort kernel kernel", True),
+    (End.NONSENSE, "_start libc main repeat sort qsort compare weigh", False),
+    (End.COMPLETE, "_start libc main repeat sort qsort weigh", False),
+    (End.COMPLETE, "_start libc main repeat sort sort qsort", False),
+    (End.COMPLETE, "_start libc main repeat sort kernel compare", False),
+    (End.COMPLETE, "_start libc qsort", False),
+    (End.COMPLETE, "repeat sort qsort", False),
+    (End.COMPLETE, "kernel", False),
+])
+def test_only_a_scenes_own_chains_are_correct(end, functions, is_right):
+    frames = (Frame("", KERNEL_IMAGE if name == "kernel" else ELF_IMAGE, name, 0)
+              for name in functions.split())
+    assert is_whole_and_correct("sort", Stack(end, tuple(frames))) == is_right

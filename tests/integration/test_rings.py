@@ -62,7 +62,8 @@ def test_a_low_memory_lock_limit_gives_smaller_rings(lab):
     program, seconds = lab.workload("busy"), 0.2
 
     def record(memlock_bytes):
-        return lab.record(*FAST, "--stacks", "fp", "--", program, seconds, user="nobody",
+        # All of a user's rings share an allowance, so this is a user whom no other test takes.
+        return lab.record(*FAST, "--stacks", "fp", "--", program, seconds, user="daemon",
                           wrapper=["prlimit", f"--memlock={memlock_bytes}"])
 
     generous, low = record(8 << 20), record(64 << 10)

@@ -121,7 +121,8 @@ class Lab:
         if user:
             account = pwd.getpwnam(user)
             variables = self._environment(self._root / f"home-{user}", account)
-            popen_options.update(user=account.pw_uid, group=account.pw_gid, extra_groups=[])
+            popen_options.update(user=account.pw_uid, group=self.folder.stat().st_gid,
+                                 extra_groups=[])
             if argv[0] in (GATORD, GHARIAL):
                 self.reachable(GATORD)  # gharial looks for it beside itself
                 argv = (self.reachable(argv[0]), *argv[1:])
