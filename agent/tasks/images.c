@@ -10,6 +10,7 @@
 #include "protocol/base/file.h"
 #include "protocol/base/map.h"
 #include "protocol/base/text.h"
+#include "protocol/elf/elf_file.h"
 
 #define VDSO_PATH "[vdso]"
 
@@ -234,11 +235,16 @@ static void identify_file(struct image *image)
 		image_close(image, describe_failure(errno));
 		return;
 	}
-	AUTO_DESTROY(error) struct error *error = identity_read(fd, &image->identity);
-	if (error)
+	AUTO(elf_file_deinit) struct elf_file file = { 0 };
+	AUTO_DESTROY(error) struct error *error = elf_file_init(&file, fd);
+	if (!error)
+		error = identity_of_file(&file, &image->identity);
+	if (error) {
 		image_close(image, "it is no ELF file that gatord can identify");
-	else
-		image->record.size = (uint64_t)image->status.st_size;
+		return;
+	}
+	image->record.size = (uint64_t)image->status.st_size;
+	image->record.machine = file.machine;
 }
 
 bool image_publish(struct image *image)

@@ -1,5 +1,7 @@
 #include "gui-bridge/query/call_tree.h"
 
+#include "gui-bridge/query/stack_ends.h"
+
 struct builder {
 	struct call_tree *tree;
 	struct query *query;
@@ -35,19 +37,13 @@ static struct error *descend(struct builder *builder, uint32_t *node, uint32_t f
 	return NULL;
 }
 
-static bool root_is_cut(size_t root)
-{
-	return root != STACK_END_NOT_TAKEN && root != STACK_END_COMPLETE &&
-	       root != STACK_END_FRAME_POINTERS;
-}
-
 /** Finds the node of a stack, given that of its parent. */
 static struct error *place_stack(struct builder *builder, size_t index)
 {
 	struct query *query = builder->query;
 	uint32_t *node = &builder->tree->node_of_stack.items[index];
 	if (index < STACK_FIRST_ID)
-		return root_is_cut(index) ? descend(builder, node, FUNCTION_CUT_STACK) : NULL;
+		return stack_end_is_cut(index) ? descend(builder, node, FUNCTION_CUT_STACK) : NULL;
 
 	const struct store_stack *stack = &query->store->stacks.items[index];
 	struct function_chain chain;

@@ -5,34 +5,6 @@
 /* An image that lacks names or lines for this share of the samples is worth a note. */
 #define NOTABLE_PERCENT 5
 
-/** Where threads begin, in the C libraries, the Go runtime and the kernel. */
-static const char *const entry_names[] = {
-	"_start",
-	"_dl_start_user",
-	"__libc_start_main",
-	"__libc_start_main_impl",
-	"__libc_start_call_main",
-	"libc_start_main_stage2",
-	"main",
-	"start_thread",
-	"thread_start",
-	"clone",
-	"__clone",
-	"clone3",
-	"__clone3",
-	"runtime.goexit",
-	"ret_from_fork",
-	"ret_from_fork_asm",
-	"kthread",
-	"common_startup_64",
-	"secondary_startup_64",
-	"secondary_startup_64_no_verify",
-	"__primary_switched",
-	"__secondary_switched",
-	"start_kernel",
-	"secondary_start_kernel",
-};
-
 struct image_lack {
 	uint32_t image;
 	uint64_t samples;
@@ -112,74 +84,4 @@ struct error *coverage_note(struct query *query, const struct stack_tally *tally
 			    enum coverage_need need)
 {
 	return coverage_check_images(query, tally, need, NOTABLE_PERCENT, &query->notes, NULL);
-}
-
-static bool is_entry(const struct function *function)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(entry_names); i++) {
-		if (function_has_name(function, entry_names[i]))
-			return true;
-	}
-	return false;
-}
-
-enum stack_verdict {
-	VERDICT_NOT_TAKEN,
-	VERDICT_COMPLETE,
-	VERDICT_CUT,
-	VERDICT_BROKEN,
-	VERDICT_OPEN,	 // the frame pointers ended here, and the outermost function will tell
-	VERDICT_UNNAMED, // that has no name, as in a stripped C library, so its callee will tell
-	VERDICT_COUNT,
-};
-
-static enum stack_verdict judge_root(size_t root)
-{
-	return root == STACK_END_NOT_TAKEN	  ? VERDICT_NOT_TAKEN
-	       : root == STACK_END_COMPLETE	  ? VERDICT_COMPLETE
-	       : root == STACK_END_FRAME_POINTERS ? VERDICT_OPEN
-						  : VERDICT_CUT;
-}
-
-/** Turns the verdict on a stack's callers into that on the stack. */
-static struct error *judge_frame(struct resolver *resolver, uint32_t location, uint8_t *verdict)
-{
-	if (*verdict != VERDICT_OPEN && *verdict != VERDICT_UNNAMED)
-		return NULL;
-	uint32_t number;
-	TRY(resolver_find(resolver, location, &number));
-	const struct function *function = resolver_function(resolver, number);
-	if (is_entry(function))
-		*verdict = VERDICT_COMPLETE;
-	else if (!function->resolved && *verdict == VERDICT_OPEN)
-		*verdict = VERDICT_UNNAMED;
-	else
-		*verdict = VERDICT_BROKEN;
-	return NULL;
-}
-
-struct error *coverage_count_stacks(struct query *query, const struct stack_tally *tally,
-				    struct stack_coverage *out)
-{
-	uint64_t samples[VERDICT_COUNT] = { 0 };
-	AUTO(vector_deinit) VECTOR(uint8_t) verdicts = { 0 };
-	if (!vector_resize(&verdicts, tally->stacks.count))
-		return error_no_memory();
-	for (size_t i = 0; i < verdicts.count; i++) {
-		const struct store_stack *stack = &query->store->stacks.items[i];
-		uint8_t *verdict = &verdicts.items[i];
-		if (i < STACK_FIRST_ID) {
-			*verdict = (uint8_t)judge_root(i);
-			continue;
-		}
-		*verdict = verdicts.items[stack->parent];
-		TRY(judge_frame(query->resolver, stack->location, verdict));
-		samples[*verdict] += tally->stacks.items[i].samples;
-	}
-	*out = (struct stack_coverage){
-		.complete = samples[VERDICT_COMPLETE],
-		.broken = samples[VERDICT_BROKEN] + samples[VERDICT_UNNAMED],
-		.cut = samples[VERDICT_CUT],
-	};
-	return NULL;
 }

@@ -1,4 +1,4 @@
-/* How much of a tally has names, lines and whole stacks. */
+/* How much of a tally has names and lines. */
 #pragma once
 
 #include "gui-bridge/query/tally.h"
@@ -19,13 +19,3 @@ struct error *coverage_check_images(struct query *query, const struct stack_tall
 /** Notes on a query the images whose lack of names or lines shows in its answer. */
 struct error *coverage_note(struct query *query, const struct stack_tally *tally,
 			    enum coverage_need need);
-
-/** The samples by how their stacks end. Those for which none was asked are in no count. */
-struct stack_coverage {
-	uint64_t complete; // at the thread's entry
-	uint64_t broken;   // where the frame pointers ended, short of any known entry
-	uint64_t cut;
-};
-
-struct error *coverage_count_stacks(struct query *query, const struct stack_tally *tally,
-				    struct stack_coverage *out);

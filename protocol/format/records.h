@@ -67,6 +67,7 @@ struct image_record {
 	uint64_t size;	      // of its file, or 0 if unknown
 	uint64_t process;     // for IMAGE_ANONYMOUS
 	struct bytes problem; // why the board cannot supply the file; empty if it can
+	uint64_t machine;     // e_machine of an ELF file, or 0 if unknown
 };
 
 /** One life of a process: an exec ends it, and begins another with the next generation. */
@@ -117,10 +118,9 @@ enum stack_end {
 	STACK_END_TOO_DEEP = 3,	      // at the limit on frames
 	STACK_END_COPY_FULL = 4,      // at the end of the copy of the stack
 	STACK_END_ABSENT_PAGE = 5,    // at a page that was never touched, or is not in memory
-	STACK_END_NO_TABLES =
-		6,		// in the outermost frame's image, which does not describe that code
-	STACK_END_NONSENSE = 7, // where the outermost frame's rule led to no caller
-	STACK_END_OTHER_STACK = 8, // at a signal handler that ran on a stack of its own
+	STACK_END_NO_TABLES = 6,      // at code that the outermost frame's image does not describe
+	STACK_END_NONSENSE = 7,	      // where the outermost frame's rule led to no caller
+	STACK_END_OTHER_STACK = 8,    // at a signal handler that ran on a stack of its own
 	STACK_FIRST_ID = 32,
 };
 
@@ -187,7 +187,9 @@ struct finding_record {
 	struct bytes remedy;
 };
 
-/** A function that was sampled. The address is of the image's kind, and the name is mangled. */
+/**
+ * A function that was sampled. The address is of the image's kind, and the name is mangled.
+ * Without a name, it gives the bounds of a function that has no symbol. */
 struct symbol_record {
 	uint64_t image;
 	uint64_t address;

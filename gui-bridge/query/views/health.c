@@ -2,11 +2,8 @@
 #include <inttypes.h>
 
 #include "gui-bridge/query/coverage.h"
+#include "gui-bridge/query/stack_ends.h"
 #include "gui-bridge/query/view.h"
-
-/* Some stacks always break, in a prologue or a library. From this share on, it is worth a finding.
- */
-#define BROKEN_STACKS_PERCENT 10
 
 static const struct table_column columns[] = {
 	{ "samples", "Samples", TABLE_AMOUNT },
@@ -17,6 +14,13 @@ static const struct table_column columns[] = {
 	{ "capture_cut", "Capture cut", TABLE_LABEL },
 	{ "command_status", NULL, TABLE_ID },
 	{ "cut_stacks", "Cut stacks", TABLE_SAMPLES },
+	{ "cut_too_deep", "  too deep", TABLE_SAMPLES },
+	{ "cut_copy_full", "  copy full", TABLE_SAMPLES },
+	{ "cut_absent_page", "  absent page", TABLE_SAMPLES },
+	{ "cut_no_tables", "  no tables", TABLE_SAMPLES },
+	{ "cut_nonsense", "  nonsense", TABLE_SAMPLES },
+	{ "cut_signal_stack", "  signal stack", TABLE_SAMPLES },
+	{ "incomplete_stacks", "Incomplete stacks", TABLE_SAMPLES },
 	{ "annotations", "Annotations", TABLE_AMOUNT },
 	{ "capture_damaged", "Capture damaged", TABLE_LABEL },
 	{ NULL, "Command", TABLE_LABEL },
@@ -27,24 +31,6 @@ static const struct table_column columns[] = {
 static struct cell loss_cell(struct store_loss loss)
 {
 	return loss.uncounted && !loss.count ? cell_none() : cell_number(loss.count);
-}
-
-static void add_stack_findings(struct findings *findings, struct stack_coverage stacks,
-			       uint64_t samples)
-{
-	if (stacks.cut)
-		findings_add(findings, "cut-stacks",
-			     "their outer callers are missing, so look for them under [cut stack] "
-			     "in --view tree",
-			     "%" PRIu64 " of %" PRIu64 " stacks were cut short", stacks.cut,
-			     samples);
-	if (stacks.broken && stacks.broken * 100 >= samples * BROKEN_STACKS_PERCENT)
-		findings_add(
-			findings, "incomplete-stacks",
-			"build the program and its libraries with -fno-omit-frame-pointer, and "
-			"install the C library's debug symbols",
-			"%" PRIu64 " of %" PRIu64 " stacks end before any known entry of a thread",
-			stacks.broken, samples);
 }
 
 /** How the launched command ended, for scripts and for people. */
@@ -75,10 +61,9 @@ static struct error *fill(struct query *query, struct table *table)
 {
 	const struct store *store = query->store;
 	AUTO(stack_tally_deinit) struct stack_tally tally = { 0 };
-	struct stack_coverage stacks;
+	struct stack_ends stacks;
 	uint64_t unresolved = 0, annotations = 0;
 	TRY(stack_tally_init(&tally, query));
-	TRY(coverage_count_stacks(query, &tally, &stacks));
 	vector_for_each(annotation, &store->annotations)
 		annotations += selection_has_moment(&query->selection, annotation->thread,
 						    annotation->time_ns);
@@ -89,17 +74,24 @@ static struct error *fill(struct query *query, struct table *table)
 	struct command_end command = check_command(table, store);
 	findings_add_recorded(&table->findings, store);
 	TRY(coverage_check_images(query, &tally, NEED_FUNCTIONS, 0, &table->findings, &unresolved));
-	add_stack_findings(&table->findings, stacks, tally.total.samples);
+	TRY(stack_ends_check(query, &tally, &table->findings, &stacks));
 
 	struct cell row[] = {
 		cell_number(tally.total.samples),
 		loss_cell(store->totals.lost_samples),
 		loss_cell(store->totals.lost_annotations),
-		cell_number(stacks.complete),
+		cell_number(stacks.samples[STACK_END_COMPLETE]),
 		cell_number(unresolved),
 		cell_boolean(!store->has_trailer),
 		command.status,
 		cell_number(stacks.cut),
+		cell_number(stacks.samples[STACK_END_TOO_DEEP]),
+		cell_number(stacks.samples[STACK_END_COPY_FULL]),
+		cell_number(stacks.samples[STACK_END_ABSENT_PAGE]),
+		cell_number(stacks.samples[STACK_END_NO_TABLES]),
+		cell_number(stacks.samples[STACK_END_NONSENSE]),
+		cell_number(stacks.samples[STACK_END_OTHER_STACK]),
+		cell_number(stacks.samples[STACK_END_FRAME_POINTERS]),
 		cell_number(annotations),
 		cell_boolean(store->damage.cause != NULL),
 		command.description,

@@ -26,7 +26,7 @@ LOST_SAMPLES, KERNEL_LOSS = 1, 6  # a subject of losses, and a cause
 # Each block's name and columns. A star marks a column of bytes.
 BLOCKS = {
     1: ("streams", "id *event *unit period"),
-    2: ("images", "id kind *path identity_kind *identity size process *problem"),
+    2: ("images", "id kind *path identity_kind *identity size process *problem machine"),
     3: ("processes", "id pid birth generation parent_pid start end name_time *name"),
     4: ("threads", "id process tid start end name_time *name"),
     5: ("strings", "id *text"),

@@ -169,7 +169,9 @@ static void cut_stacks_share_a_root_and_entries_complete_a_stack(void **state)
 	const char *health = answer_view(&answer, "health", print_json);
 	assert_contains(health, "\"complete_stacks\": 7,");
 	assert_contains(health, "\"cut_stacks\": 48,");
-	assert_contains(health, "48 of 127 stacks were cut short");
+	assert_contains(health, "\"incomplete_stacks\": 8,");
+	assert_contains(health, "16 of 127 stacks end at the limit on depth");
+	assert_contains(health, "32 of 127 stacks end for a reason that a newer Gharial can name");
 }
 
 static void lives_stay_apart_and_names_follow_the_samples(void **state)
