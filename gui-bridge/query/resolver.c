@@ -9,7 +9,7 @@
 struct function_key {
 	uint64_t image; // its index; or past any, for a label that several images share
 	uint64_t address;
-	uint32_t name; // in `names`, plus one; 0 for a function known by its address
+	uint32_t name; // in `names`, plus one; 0 for a function known by its symbol
 	uint32_t file; // likewise
 };
 
@@ -166,19 +166,18 @@ static struct error *look_up(struct resolver *resolver, struct store_location lo
 	TRY(symbolizer_find_function(resolver->symbolizer, image->id, location.address, &symbol));
 	struct function function = { symbol.name, image_label(image), symbol.start, true,
 				     symbol.mangled };
+	struct function_key key = { .image = location.image, .address = symbol.start };
 	if (!symbol.name) {
 		// An offset in a file can be looked up later. A run-time address means nothing.
 		if (image->kind != IMAGE_ELF)
 			return enter_label(resolver, function.image, function.image, out);
-		uint32_t name;
 		resolver->label.size = 0;
 		buffer_printf(&resolver->label, "%s+0x%" PRIx64, function.image, symbol.start);
-		TRY(number_name(resolver, buffer_string(&resolver->label), &name));
+		TRY(number_name(resolver, buffer_string(&resolver->label), &key.name));
 		TRY(buffer_check(&resolver->label));
-		function.name = intern_string(&resolver->names, name - 1);
+		function.name = intern_string(&resolver->names, key.name - 1);
 		function.resolved = false;
 	}
-	struct function_key key = { .image = location.image, .address = symbol.start };
 	return enter_function(resolver, key, function, out);
 }
 

@@ -7,7 +7,9 @@
 #include "protocol/base/file.h"
 #include "protocol/base/map.h"
 #include "protocol/elf/elf_symbols.h"
+#include "protocol/elf/function_bounds.h"
 #include "protocol/elf/kallsyms.h"
+#include "protocol/elf/sampled_symbols.h"
 
 struct image_symbols {
 	struct image_record record; // its bytes are in `strings`, with terminators
@@ -25,6 +27,9 @@ struct image_symbols {
 	bool has_file_symbols;
 	bool has_only_exports;
 	struct map demangled; // by the address of the mangled name
+
+	bool bounds_tried;
+	struct symbol_table bounds; // of its functions, with or without symbols
 
 	bool debug_tried;
 	struct debug_info *debug;
@@ -50,6 +55,7 @@ void image_symbols_destroy(struct image_symbols *image)
 		return;
 	debug_info_destroy(image->debug);
 	map_deinit(&image->demangled);
+	symbol_table_deinit(&image->bounds);
 	symbol_table_deinit(&image->stored);
 	symbol_table_deinit(&image->symbols);
 	image_files_deinit(&image->files);
@@ -82,6 +88,8 @@ struct error *image_symbols_restate(struct image_symbols *image, const struct im
 struct error *image_symbols_add_stored(struct image_symbols *image,
 				       const struct symbol_record *record)
 {
+	if (!record->name.size)
+		return symbol_table_add_bounds(&image->bounds, record->address, record->size);
 	struct symbol symbol = { .address = record->address, .size = record->size };
 	return symbol_table_add(&image->stored, symbol, record->name);
 }
@@ -201,10 +209,28 @@ static struct error *load_debug_info(struct image_symbols *image)
 	return NULL;
 }
 
-struct error *image_symbols_table(struct image_symbols *image, const struct symbol_table **out)
+/** They join any that the capture has stored. The symbols must have been loaded. */
+static const struct symbol_table *load_bounds(struct image_symbols *image)
 {
-	*out = &image->symbols;
-	return load_symbols(image);
+	struct image_file *code = image->files.code;
+	if (code && !image->bounds_tried) {
+		AUTO_DESTROY(error) struct error *changed = image_file_reopen(code);
+		if (!changed)
+			function_bounds_read(&code->elf, &image->bounds);
+		image_file_close(code);
+	}
+	image->bounds_tried = true;
+	if (image->bounds.symbols.count > image->bounds.finished_count)
+		symbol_table_finish(&image->bounds);
+	return &image->bounds;
+}
+
+struct error *image_symbols_put_sampled(struct image_symbols *image, const uint64_t *addresses,
+					size_t count, struct batch *batch)
+{
+	TRY(load_symbols(image));
+	return sampled_symbols_add_from(batch, image->record.id, &image->symbols,
+					load_bounds(image), addresses, count);
 }
 
 /** NULL without memory. */
@@ -226,8 +252,13 @@ struct error *image_symbols_find_function(struct image_symbols *image, uint64_t 
 	*out = (struct function_symbol){ .start = address };
 	TRY(load_symbols(image));
 	const struct symbol *symbol = symbol_table_find(&image->symbols, address);
-	if (!symbol)
+	if (!symbol) {
+		symbol = symbol_table_find(load_bounds(image), address);
+		if (symbol)
+			*out = (struct function_symbol){ .start = symbol->address,
+							 .size = symbol->size };
 		return NULL;
+	}
 	*out = (struct function_symbol){ demangled_name(image, symbol->name), symbol->address,
 					 symbol->size, symbol->name };
 	return out->name ? NULL : error_no_memory();

@@ -4,11 +4,12 @@
 #include "gui-bridge/symbols/given_files.h"
 #include "gui-bridge/symbols/source_frames.h"
 #include "protocol/elf/symbol_table.h"
+#include "protocol/format/batch.h"
 
 /** The symbol that covers an address. With its image, `start` tells it from any namesake. */
 struct function_symbol {
 	const char *name; // demangled; NULL if no symbol covers the address
-	uint64_t start;	  // of the image's kind of address; without a name, the address itself
+	uint64_t start;	  // of the image's kind of address; without bounds, the address itself
 	uint64_t size;
 	const char *mangled; // the name as the file has it
 };
@@ -43,8 +44,8 @@ struct error *image_symbols_restate(struct image_symbols *image, const struct im
 struct error *image_symbols_add_stored(struct image_symbols *image,
 				       const struct symbol_record *record);
 
-/** The symbols of its files and those stored in the capture, as one table of mangled names. */
-struct error *image_symbols_table(struct image_symbols *image, const struct symbol_table **out);
+struct error *image_symbols_put_sampled(struct image_symbols *image, const uint64_t *addresses,
+					size_t count, struct batch *batch);
 
 struct error *image_symbols_find_function(struct image_symbols *image, uint64_t address,
 					  struct function_symbol *out);

@@ -1,7 +1,6 @@
 #include "gui-bridge/symbols/symbolizer.h"
 
 #include "protocol/base/map.h"
-#include "protocol/elf/sampled_symbols.h"
 
 struct symbolizer {
 	struct given_files given;
@@ -86,7 +85,6 @@ const char *symbolizer_next_warning(struct symbolizer *symbolizer)
 struct error *symbolizer_put_sampled(struct symbolizer *symbolizer, uint64_t image_id,
 				     const uint64_t *addresses, size_t count, struct batch *batch)
 {
-	const struct symbol_table *table;
-	TRY(image_symbols_table(image_by_id(symbolizer, image_id), &table));
-	return sampled_symbols_add_from(batch, image_id, table, addresses, count);
+	return image_symbols_put_sampled(image_by_id(symbolizer, image_id), addresses, count,
+					 batch);
 }

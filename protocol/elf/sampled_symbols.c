@@ -2,22 +2,25 @@
 
 #include "protocol/base/file.h"
 #include "protocol/elf/elf_symbols.h"
+#include "protocol/elf/function_bounds.h"
 #include "protocol/elf/identity.h"
 #include "protocol/elf/kallsyms.h"
 
 /** So that no one image can fill a frame. */
 #define MAX_RECORDS_SIZE (FRAME_MAX_PAYLOAD / 4)
 
-struct error *sampled_symbols_add_from(struct batch *batch, uint64_t image_id,
-				       const struct symbol_table *table, const uint64_t *addresses,
-				       size_t count)
+/** Leaves out the addresses that @p better covers, unless that is NULL. */
+static struct error *add_covering(struct batch *batch, uint64_t image_id,
+				  const struct symbol_table *table,
+				  const struct symbol_table *better, const uint64_t *addresses,
+				  size_t count)
 {
 	AUTO_FREE bool *sampled = calloc(table->finished_count + 1, sizeof(*sampled));
 	if (!sampled)
 		return error_no_memory();
 	for (size_t i = 0; i < count; i++) {
 		const struct symbol *symbol = symbol_table_find(table, addresses[i]);
-		if (symbol)
+		if (symbol && !(better && symbol_table_find(better, addresses[i])))
 			sampled[symbol - table->symbols.items] = true;
 	}
 	size_t limit = batch->size + MAX_RECORDS_SIZE;
@@ -29,6 +32,15 @@ struct error *sampled_symbols_add_from(struct batch *batch, uint64_t image_id,
 							   bytes_from_string(symbol->name) });
 	}
 	return NULL;
+}
+
+struct error *sampled_symbols_add_from(struct batch *batch, uint64_t image_id,
+				       const struct symbol_table *symbols,
+				       const struct symbol_table *bounds, const uint64_t *addresses,
+				       size_t count)
+{
+	TRY(add_covering(batch, image_id, symbols, NULL, addresses, count));
+	return add_covering(batch, image_id, bounds, symbols, addresses, count);
 }
 
 static struct error *read_debug_symbols(const struct elf_file *code, struct symbol_table *table)
@@ -51,10 +63,12 @@ static struct error *read_debug_symbols(const struct elf_file *code, struct symb
 	return elf_symbols_read(&debug, code, table);
 }
 
-static struct error *read_elf_symbols(int fd, struct symbol_table *table)
+static struct error *read_elf_symbols(int fd, struct symbol_table *table,
+				      struct symbol_table *bounds)
 {
 	AUTO(elf_file_deinit) struct elf_file file = { 0 };
 	TRY(elf_file_init(&file, fd));
+	function_bounds_read(&file, bounds);
 	AUTO_DESTROY(error) struct error *no_debug_file = read_debug_symbols(&file, table);
 	return no_debug_file ? elf_symbols_read(&file, &file, table) : NULL;
 }
@@ -63,9 +77,10 @@ struct error *sampled_symbols_add(struct batch *batch, const struct image_record
 				  const uint64_t *addresses, size_t count)
 {
 	AUTO(symbol_table_deinit) struct symbol_table table = { 0 };
+	AUTO(symbol_table_deinit) struct symbol_table bounds = { 0 };
 	if (image->kind == IMAGE_ELF)
-		TRY(read_elf_symbols(fd, &table));
+		TRY(read_elf_symbols(fd, &table, &bounds));
 	else if (image->kind == IMAGE_KERNEL)
 		TRY(kallsyms_read(fd, &table));
-	return sampled_symbols_add_from(batch, image->id, &table, addresses, count);
+	return sampled_symbols_add_from(batch, image->id, &table, &bounds, addresses, count);
 }

@@ -8,16 +8,18 @@ struct symbol_table;
 
 /**
  * Adds to @p batch one BLOCK_SYMBOLS record for each symbol of @p image that covers any of
- * @p addresses, which are those of its locations, in any order and perhaps repeated.
+ * @p addresses, which are those of its locations, in any order and perhaps repeated. An address
+ * without a symbol gets the bounds of its function, if they are known.
  *
  * For IMAGE_ELF, @p fd is the ELF file, and its debug file under /usr/lib/debug is used if there is
  * one. For IMAGE_KERNEL, it is kallsyms or a copy, read from where it stands. Images of other kinds
- * have no symbols. A failure concerns this image alone, and leaves the batch as it was.
+ * have no symbols. A failure concerns this image alone.
  */
 struct error *sampled_symbols_add(struct batch *batch, const struct image_record *image, int fd,
 				  const uint64_t *addresses, size_t count);
 
-/** The same from a finished table whose addresses are of the image's kind. */
+/** The same from finished tables whose addresses are of the image's kind. */
 struct error *sampled_symbols_add_from(struct batch *batch, uint64_t image_id,
-				       const struct symbol_table *table, const uint64_t *addresses,
+				       const struct symbol_table *symbols,
+				       const struct symbol_table *bounds, const uint64_t *addresses,
 				       size_t count);

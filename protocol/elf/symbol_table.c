@@ -22,6 +22,16 @@ struct error *symbol_table_add(struct symbol_table *table, struct symbol symbol,
 	return symbol.name && vector_append(&table->symbols, symbol) ? NULL : error_no_memory();
 }
 
+struct error *symbol_table_add_bounds(struct symbol_table *table, uint64_t address, uint64_t size)
+{
+	if (table->symbols.count >= MAX_SYMBOLS)
+		return error_create(ERROR_MALFORMED, "it has too many functions");
+	struct symbol symbol = { .address = address,
+				 .size = MIN(size, UINT64_MAX - address),
+				 .name = "" };
+	return !symbol.size || vector_append(&table->symbols, symbol) ? NULL : error_no_memory();
+}
+
 static int compare_addresses(const void *left, const void *right)
 {
 	const struct symbol *a = left, *b = right;

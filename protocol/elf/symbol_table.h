@@ -39,6 +39,9 @@ void symbol_table_deinit(struct symbol_table *table);
 /** Gives @p symbol a copy of @p name. Fails beyond the limits on the number and size of names. */
 struct error *symbol_table_add(struct symbol_table *table, struct symbol symbol, struct bytes name);
 
+/** Adds a function without a name: its name is empty. */
+struct error *symbol_table_add_bounds(struct symbol_table *table, uint64_t address, uint64_t size);
+
 /**
  * Keeps one name for each address, and ends each symbol where the next begins. An unsized symbol
  * inside a sized one is dropped. More symbols may be added afterwards, and finished in turn.

@@ -12,7 +12,7 @@ SYMBOLIZE = BUILD / "tests/tools/symbolize"
 
 Frame = namedtuple("Frame", "function file line")
 Function = namedtuple("Function", "name address size")
-Answer = namedtuple("Answer", "chains status warnings")
+Answer = namedtuple("Answer", "chains starts status warnings")
 
 
 def _run_with_addresses(lab, argv, addresses, **options):
@@ -35,10 +35,10 @@ def symbolize(lab, sampled, addresses, *images, recorded_path=None, **options):
     """Gharial's frames for ELF addresses of `sampled`, had it run at `recorded_path`."""
     argv = [SYMBOLIZE, sampled, recorded_path or sampled, *images]
     process = _run_with_addresses(lab, argv, file_offsets(lab, sampled, addresses), **options)
-    *chains, status = map(json.loads, process.stdout.splitlines())
-    assert len(chains) == len(addresses)
-    return Answer([[Frame(*frame) for frame in chain or []] for chain in chains], status,
-                  process.stderr.splitlines())
+    *answers, status = map(json.loads, process.stdout.splitlines())
+    assert len(answers) == len(addresses)
+    return Answer([[Frame(*frame) for frame in chain] for _, chain in answers],
+                  [start for start, _ in answers], status, process.stderr.splitlines())
 
 
 def llvm_symbolize(lab, program, addresses):

@@ -4,7 +4,8 @@
  *     symbolize SAMPLED_FILE RECORDED_PATH [IMAGE]... < OFFSETS
  *
  * SAMPLED_FILE stands for the file on the board and gives only its identity. Each line of input is
- * a file offset in hex, and gets a line of JSON: its frames. The last line is the image's status.
+ * a file offset in hex, and gets a line of JSON: its function's start and its frames. The last line
+ * is the image's status.
  */
 #include <fcntl.h>
 #include <jansson.h>
@@ -51,7 +52,9 @@ static struct error *print_frames(struct symbolizer *symbolizer, uint64_t file_o
 	     frame++)
 		json_array_append_new(list, json_pack("[s?s?I]", frame->function, frame->file,
 						      (json_int_t)frame->line));
-	print_json(list);
+	struct function_symbol function;
+	TRY(symbolizer_find_function(symbolizer, IMAGE_ID, file_offset, &function));
+	print_json(json_pack("[Io]", (json_int_t)function.start, list));
 	return NULL;
 }
 
