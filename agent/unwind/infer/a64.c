@@ -102,6 +102,17 @@ static bool follows_addition(struct code *code, uint64_t elf_vaddr, unsigned num
 	return false;
 }
 
+/** Linkers' stubs and compilers' tail calls go through x16 or x17, but so may a computed goto. */
+static bool ends_stub(struct code *code, uint64_t elf_vaddr, unsigned number)
+{
+	uint32_t before;
+	if ((number != 16 && number != 17) || !code_read(code, elf_vaddr - 4, 4, &before))
+		return false;
+	return matches(before, 0xffc003ff, 0x91000210) || // add x16, x16, #n
+	       matches(before, 0xffffffbf, 0xd503219f) || // autia1716, autib1716
+	       matches(before, 0xffe0fffe, 0xaa0003f0);	  // mov
+}
+
 static void decode_indirect(struct code *code, uint64_t elf_vaddr, uint32_t word,
 			    struct instruction *out)
 {
@@ -110,7 +121,7 @@ static void decode_indirect(struct code *code, uint64_t elf_vaddr, uint32_t word
 	case 0: // br, braa
 		if (follows_addition(code, elf_vaddr, number))
 			instruction_go(out, FLOW_SWITCH, elf_vaddr + 4);
-		else if (number == 16 || number == 17) // what stubs and tail calls use
+		else if (ends_stub(code, elf_vaddr, number))
 			instruction_return(out, ARM64_LR);
 		else
 			out->flow = FLOW_JUMP;

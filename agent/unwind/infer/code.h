@@ -1,4 +1,4 @@
-/* The bytes of Arm code, fetched a few hundred at a time, and what they seem to be. */
+/* The bytes of Arm code, fetched a few hundred at a time. */
 #pragma once
 
 #include "agent/unwind/rule.h"
@@ -15,12 +15,14 @@ enum instruction_set {
 struct code {
 	struct code_reader *reader;
 	enum instruction_set set;
-	bool has_window;
+	unsigned reads;
+	bool has_window; // not so at the edges of a segment
 	uint64_t window_vaddr;
 	uint8_t window[CODE_WINDOW_SIZE];
 };
 
-/** Reads a little-endian number of at most 4 bytes. */
+/** Reads a little-endian number of 1, 2 or 4 bytes. Fails after very many, which bounds all work.
+ */
 bool code_read(struct code *code, uint64_t elf_vaddr, size_t size, uint32_t *out);
 
 /** The size of the shortest instruction, which is also the alignment of all. */
@@ -28,9 +30,3 @@ static inline unsigned code_step(const struct code *code)
 {
 	return code->set == SET_THUMB ? 2 : 4;
 }
-
-/** SET_A32 or SET_THUMB, for an address at which a 32-bit process has an instruction. */
-enum instruction_set code_judge_set(struct code *code, uint64_t elf_vaddr);
-
-/** Whether a literal pool begins here, perhaps after padding. So a call before it never returns. */
-bool code_is_pool(struct code *code, uint64_t elf_vaddr);

@@ -1,5 +1,6 @@
 #include "agent/unwind/infer/infer.h"
 
+#include "agent/unwind/infer/guess.h"
 #include "agent/unwind/infer/prologue.h"
 
 /** Up the stack, only the stack pointer and the kept registers are known. */
@@ -19,8 +20,45 @@ static enum instruction_set choose_set(enum machine machine, struct code *code,
 	if (machine == MACHINE_ARM64)
 		return SET_A64;
 	if (point.mode == MODE_UNKNOWN)
-		return code_judge_set(code, point.address);
+		return guess_set(code, point.address);
 	return point.mode == MODE_THUMB ? SET_THUMB : SET_A32;
+}
+
+/** What the ways on from a place tell, when none of them leads to a return. */
+struct clues {
+	enum stage stage;
+	struct unwind_rule if_tail_call; // supposing that a computed jump leaves the function
+};
+
+static enum inference find_return(struct search *search, struct code_point point,
+				  struct clues *clues, struct unwind_rule *out)
+{
+	for (enum stop stop; (stop = search_next(search)) != STOP_END;) {
+		const struct path *path = &search->path;
+		const struct state *state = &path->state;
+		if (stop == STOP_CALL && clues->stage == STAGE_UNKNOWN)
+			clues->stage = state->frames ? STAGE_PROLOGUE : STAGE_BODY;
+		if (stop != STOP_RETURN && stop != STOP_JUMP)
+			continue;
+		unsigned link = machine_facts[state->machine].kept[KEPT_RETURN];
+		if (!state_rule_at_start(state, stop == STOP_RETURN ? search->via : link, out) ||
+		    !suits(state->machine, point, out))
+			continue;
+		// Unless the frame was just given up, a jump may well stay within the function.
+		if (stop == STOP_RETURN || state->released)
+			return path->calls ? INFERRED_LIKELY : INFERRED_CERTAIN;
+		clues->if_tail_call = *out;
+	}
+	return INFERRED_NOTHING;
+}
+
+static bool fall_back(struct search *search, struct code_point point, const struct clues *clues,
+		      struct unwind_rule *out)
+{
+	if (prologue_find_rule(search, point, clues->stage, out))
+		return true;
+	*out = clues->if_tail_call;
+	return out->kind == RULE_FRAME && clues->stage == STAGE_UNKNOWN;
 }
 
 enum inference infer_rule(enum machine machine, struct code_reader *reader, struct code_point point,
@@ -34,28 +72,14 @@ enum inference infer_rule(enum machine machine, struct code_reader *reader, stru
 		return INFERRED_NOTHING;
 
 	struct search search;
-	struct unwind_rule rule;
-	struct unwind_rule guess = { .kind = RULE_NONE };
 	search_init(&search, &code, point, SEARCH_NO_GOAL);
-	for (enum stop stop; (stop = search_next(&search)) != STOP_END;) {
-		const struct path *path = &search.path;
-		if (stop != STOP_RETURN && stop != STOP_JUMP)
-			continue;
-		unsigned via =
-			stop == STOP_RETURN ? search.via : machine_facts[machine].kept[KEPT_RETURN];
-		if (!state_rule_at_start(&path->state, via, &rule) || !suits(machine, point, &rule))
-			continue;
-		// Unless the frame was just given up, a jump may well stay within the function.
-		if (stop == STOP_RETURN || path->state.released) {
-			*out = rule;
-			return path->calls ? INFERRED_LIKELY : INFERRED_CERTAIN;
-		}
-		guess = rule;
-	}
-	if (!prologue_find_rule(&search, &code, point, &rule))
-		rule = guess;
-	if (rule.kind == RULE_NONE || !suits(machine, point, &rule))
-		return INFERRED_NOTHING;
-	*out = rule;
-	return INFERRED_LIKELY;
+	struct clues clues = { .stage = point.is_return ? STAGE_BODY : STAGE_UNKNOWN };
+	struct unwind_rule rule;
+	enum inference inference = find_return(&search, point, &clues, &rule);
+	if (inference == INFERRED_NOTHING && fall_back(&search, point, &clues, &rule) &&
+	    suits(machine, point, &rule))
+		inference = INFERRED_LIKELY;
+	if (inference != INFERRED_NOTHING)
+		*out = rule;
+	return inference;
 }

@@ -10,6 +10,7 @@
 #define CONDITION_ALWAYS 14 // the others come in pairs of opposites, which differ in bit 0
 #define NO_REGISTER 0xff    // the zero register, or one that is not an integer register
 #define ARM32_IP 12
+#define THUMB_FIRST_WIDE 0xe800 // a halfword from here up begins a 4-byte instruction
 
 enum flow {
 	FLOW_NEXT,

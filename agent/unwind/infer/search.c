@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "agent/unwind/infer/guess.h"
+
 #define INSTRUCTION_BUDGET 4096
 
 /** Returns whether it was marked already. */
@@ -74,6 +76,13 @@ static void advance(struct path *path, struct instruction *instruction)
 	path->elf_vaddr += instruction->size;
 }
 
+static void branch(struct path *path, uint64_t target)
+{
+	path->elf_vaddr = target;
+	path->it_state = 0;
+	path->assumed = CONDITION_ALWAYS;
+}
+
 static bool shapes_frame(const struct instruction *instruction)
 {
 	return instruction->flow != FLOW_NEXT || instruction->destination == ARM32_SP ||
@@ -95,16 +104,14 @@ static bool choose_to_run(struct search *search, const struct instruction *instr
 		state_forget(&path->state, instruction);
 		return false;
 	}
+	if (instruction->flow == FLOW_BRANCH) {
+		// Onwards comes first: a branch that is never taken may lead out of the function.
+		branch(postpone(search), instruction->target);
+		return false;
+	}
 	postpone(search)->assumed = condition ^ 1;
 	path->assumed = condition;
 	return true;
-}
-
-static void branch(struct path *path, uint64_t target)
-{
-	path->elf_vaddr = target;
-	path->it_state = 0;
-	path->assumed = CONDITION_ALWAYS;
 }
 
 /** STOP_END here means that there is nothing to look at. */
@@ -115,8 +122,9 @@ static enum stop follow(struct search *search, const struct instruction *instruc
 		search->walking = true;
 		return STOP_END;
 	case FLOW_FORK:
-		postpone(search);
-		// fall through
+		branch(postpone(search), instruction->target);
+		search->walking = true;
+		return STOP_END;
 	case FLOW_BRANCH:
 		branch(&search->path, instruction->target);
 		search->walking = true;
@@ -146,7 +154,7 @@ static enum stop step(struct search *search)
 	if (elf_vaddr == search->goal)
 		return STOP_GOAL;
 	struct instruction instruction;
-	if ((path->after_call && code_is_pool(search->code, elf_vaddr)) ||
+	if ((path->after_call && guess_call_is_last(search->code, elf_vaddr)) ||
 	    !instruction_decode(search->code, elf_vaddr, &instruction))
 		return STOP_END;
 	path->after_call = false;

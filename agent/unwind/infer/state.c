@@ -2,9 +2,10 @@
 
 #include <string.h>
 
-#define FRAME_LIMIT (16 << 20)	   // bytes
-#define ARM32_VOLATILE 0x0000900fu // r0 to r3, ip and pc
-#define ARM64_VOLATILE 0x0007ffffu // x0 to x18
+#define FRAME_LIMIT (16 << 20)	       // bytes
+#define ARM32_VOLATILE 0x0000900fu     // r0 to r3, ip and pc
+#define ARM64_VOLATILE 0x0007ffffu     // x0 to x18
+#define ARM32_LOWEST_RETURN_SLOT (-24) // under four arguments and, in old frames, the pc
 
 static const struct value unknown = { .kind = VALUE_UNKNOWN };
 
@@ -101,6 +102,12 @@ static void store(struct state *state, struct value address, unsigned number, bo
 		state->saves[state->save_count++] = (struct save){ address, content };
 }
 
+static bool holds_return_address(const struct state *state, unsigned number)
+{
+	return number == machine_facts[state->machine].kept[KEPT_RETURN] &&
+	       value_equal(state->registers[number], value_at_start(number));
+}
+
 static bool transfer(struct state *state, const struct instruction *instruction)
 {
 	const struct machine_facts *facts = &machine_facts[state->machine];
@@ -120,6 +127,10 @@ static bool transfer(struct state *state, const struct instruction *instruction)
 		if (value_of(state, number).kind == VALUE_STALE)
 			return false;
 		store(state, address, number, on_stack);
+		// 32-bit code also computes in the link register, and spills it within the frame.
+		if (on_stack && holds_return_address(state, number) &&
+		    (state->machine == MACHINE_ARM64 || instruction->write_back))
+			state->frames++;
 	}
 	return true;
 }
@@ -197,6 +208,8 @@ static bool is_plausible(const struct state *state, const struct unwind_rule *ru
 	int32_t slot = rule->slots[KEPT_RETURN];
 	if (rule->base == facts->stack_pointer && rule->offset + slot < 0)
 		return false;
+	if (state->machine == MACHINE_ARM32 && slot < ARM32_LOWEST_RETURN_SLOT)
+		return false;
 	return slot % facts->word_size == 0;
 }
 
@@ -232,7 +245,9 @@ static unsigned choose_base(const struct state *state)
 {
 	const struct value *registers = state->registers;
 	if (state->machine == MACHINE_ARM64)
-		return points_into_frame(state, registers[ARM64_FP]) ? ARM64_FP : ARM64_SP;
+		return value_equal(load(state, registers[ARM64_FP]), value_at_start(ARM64_FP))
+			       ? ARM64_FP
+			       : ARM64_SP;
 	// But r7 and r11 more often point to some variable, and move on in a loop.
 	if (points_into_frame(state, registers[ARM32_SP]))
 		return ARM32_SP;

@@ -29,7 +29,8 @@ struct save {
 
 struct state {
 	uint8_t machine;
-	bool released; // the last change of the stack pointer was upwards
+	bool released;	// the last change of the stack pointer was upwards
+	uint8_t frames; // how many prologues have saved the return address
 	uint8_t save_count;
 	struct save saves[STATE_SAVE_LIMIT]; // only kept registers are followed into memory
 	struct value registers[REGISTER_COUNT];

@@ -83,7 +83,9 @@ static void decode_narrow(struct code *code, uint64_t pc, uint32_t half, struct 
 	unsigned high = bits(half, 10, 8);
 	uint32_t byte = bits(half, 7, 0);
 	bool load = bit(half, 11);
-	if (matches(half, 0xfc00, 0x1c00)) { // adds, subs
+	if (half == 0) { // movs r0, r0 is far more often data
+		out->flow = FLOW_STOP;
+	} else if (matches(half, 0xfc00, 0x1c00)) { // adds, subs
 		instruction_add(out, low, middle, with_sign(bits(half, 8, 6), !bit(half, 9)));
 	} else if (matches(half, 0xf800, 0x2000)) { // movs
 		instruction_set(out, OPERATION_CONSTANT, high, byte);
@@ -249,7 +251,11 @@ static void decode_control(uint64_t pc, uint32_t word, struct instruction *out)
 
 static void decode_wide(struct code *code, uint64_t pc, uint32_t word, struct instruction *out)
 {
-	if (matches(word, 0xfe400000, 0xe8000000) && bit(word, 23) != bit(word, 24))
+	uint32_t entry;
+	if (matches(word, 0xfff0fff0, 0xf850f020)) // ldr pc, [rn, rm, lsl #2], before its table
+		instruction_go(out, FLOW_SWITCH,
+			       code_read(code, aligned(pc + 2), 4, &entry) ? entry & ~1u : 0);
+	else if (matches(word, 0xfe400000, 0xe8000000) && bit(word, 23) != bit(word, 24))
 		instruction_multiple(out, bit(word, 20), bits(word, 19, 16), bits(word, 15, 0),
 				     bit(word, 23), bit(word, 24), bit(word, 21));
 	else if (matches(word, 0xfe400000, 0xe8400000))
@@ -282,7 +288,7 @@ bool thumb_decode(struct code *code, uint64_t elf_vaddr, struct instruction *out
 	uint32_t second;
 	if (!code_read(code, elf_vaddr, 2, &first))
 		return false;
-	if (first < 0xe800) {
+	if (first < THUMB_FIRST_WIDE) {
 		out->size = 2;
 		decode_narrow(code, elf_vaddr + 4, first, out);
 		return true;
