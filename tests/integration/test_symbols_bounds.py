@@ -47,8 +47,8 @@ def test_bounds_come_from_the_tables_of_arm(lab, target):
     int first(void) { int room[4]; return far(room) + 1; }
     int second(void) { int room[40]; return far(room) + 2; }
     """
-    full = lab.compile(source, f"--target={target}", "-fuse-ld=lld", "-shared", "-nostdlib", "-fPIC",
-                       "-fomit-frame-pointer", "-funwind-tables", "-fvisibility=hidden",
+    full = lab.compile(source, f"--target={target}", "-fuse-ld=lld", "-shared", "-nostdlib",
+                       "-fPIC", "-fomit-frame-pointer", "-funwind-tables", "-fvisibility=hidden",
                        compiler="clang")
     stripped = lab.new_path("stripped")
     lab.run("llvm-strip", "-o", stripped, full)
