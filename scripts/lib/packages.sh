@@ -60,6 +60,14 @@ packages_for() {
 			$(perf_package)   perf
 		EOF
 		;;
+	fuzz)
+		cat <<-EOF
+			clang             Clang
+			libclang-rt-dev   its libFuzzer and sanitizers
+			lld               the LLVM linker
+			llvm              llvm-objcopy and llvm-readelf
+		EOF
+		;;
 	lint)
 		cat <<-EOF
 			git               Git

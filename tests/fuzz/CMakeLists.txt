@@ -1,0 +1,17 @@
+# Each fuzz_*.c is a libFuzzer target. Without GHARIAL_FUZZ they are only compiled, so that they
+# keep up with the code.
+
+file(GLOB sources CONFIGURE_DEPENDS "fuzz_*.c")
+if(NOT GHARIAL_FUZZ)
+	add_library(fuzz_targets OBJECT ${sources} seed.c)
+	gharial_target(fuzz_targets)
+	return()
+endif()
+
+foreach(source IN LISTS sources)
+	get_filename_component(name "${source}" NAME_WE)
+	add_executable(${name} "${source}")
+	gharial_target(${name})
+	target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+	target_link_libraries(${name} PRIVATE gharial_agent)
+endforeach()
