@@ -122,7 +122,7 @@ static bool decode_switch(struct code *code, uint64_t pc, uint32_t word, struct 
 	bool from_pc = bits(word, 19, 16) == ARM32_PC;
 	uint64_t table = from_pc ? pc : pc - 4;
 	uint32_t entry;
-	if (matches(word, 0x0ffffff0, 0x008ff100)) // add pc, pc, rm, lsl #2
+	if (matches(word, 0x0ffff070, 0x008ff000)) // add pc, pc, rm, lsl #n; memcpy has no shift
 		instruction_go(out, FLOW_SWITCH, table);
 	else if (matches(word, 0x0ff0fff0, 0x0790f100)) // ldr pc, [rn, rm, lsl #2]
 		instruction_go(out, FLOW_SWITCH, code_read(code, table, 4, &entry) ? entry : 0);
