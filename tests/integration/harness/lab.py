@@ -78,8 +78,6 @@ class Lab:
         self.emulated_boards = set()  # their addresses; all of such a board may be recorded
         self.home = self._root / "home"
         self.env = self._environment(self.home)
-        if os.geteuid() == 0:  # Root's gatord does not follow the XDG variables.
-            self.env["GHARIAL_STATE_DIR"] = self.env["XDG_STATE_HOME"] / "gharial"
 
     def _make_shared_folder(self, name):
         folder = self._root / name

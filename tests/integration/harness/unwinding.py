@@ -139,7 +139,7 @@ def xz_command(lab, xz, lines):
     words = ["".join(choose("abcdefghijklmnopqrstuvwxyz", k=7)) for _ in range(3000)]
     path = lab.folder / "words.txt"
     path.write_text("".join(" ".join(choose(words, k=4)) + "\n" for _ in range(lines)))
-    return [xz, "--threads=1", "--keep", path]
+    return [xz, "--threads=1", "--keep", "--no-warn", path]
 
 
 def check_distribution_programs(stage, commands, at_least):
