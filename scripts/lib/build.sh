@@ -26,18 +26,17 @@ triplet_of() {
 
 # Builds the board's parts for an ABI, in a folder of that name: build_static ABI [CMAKE_OPTION]...
 # It prints nothing if they are up to date, and several scripts may call it at once.
-build_static() (
-	local abi=$1 sysroot log
+build_static() {
+	local abi=$1 GHARIAL_BUILD_DIR=$GHARIAL_BUILD_DIR/$1 sysroot lock log
 	shift
 	sysroot=$("${python:?}" -B "$root/scripts/lib/sysroot.py" "$abi")
-	GHARIAL_BUILD_DIR+=/$abi
 	mkdir -p "$GHARIAL_BUILD_DIR"
 	exec {lock}<"$GHARIAL_BUILD_DIR"
 	flock "$lock"
 
-	# CMake cannot move a build to another sysroot.
+	# Start afresh after a failure to configure, or for another sysroot, which CMake cannot follow.
 	if ! grep -qsxF "CMAKE_SYSROOT:PATH=$sysroot" "$GHARIAL_BUILD_DIR/CMakeCache.txt" ||
-		[[ ! -e $GHARIAL_BUILD_DIR/bin/gatord ]]; then
+		[[ ! -e $GHARIAL_BUILD_DIR/cmake_install.cmake ]]; then
 		say "building gatord for $abi"
 		rm -rf "$GHARIAL_BUILD_DIR"/{CMakeCache.txt,CMakeFiles}
 		set -- -DCMAKE_TOOLCHAIN_FILE="$root/cmake/toolchains/$abi.cmake" \
@@ -46,4 +45,5 @@ build_static() (
 	if (($#)); then configure "$@"; fi
 	log=$(build all 2>&1) || die "the build for $abi failed:"$'\n'"$log"
 	if [[ $log == *warning:* ]]; then echo "$log" >&2; fi
-)
+	exec {lock}<&-
+}

@@ -180,7 +180,9 @@ class LabBoard:
         key_file.touch(0o600)
         key_file.write_text(self._board.output_of(f"cat {key_on_board}"))
         port = self._board.forward(int(process.wait_for_line(r"Port (\d+)")[1]))
-        return Daemon(process, "127.0.0.1", port, key_file)
+        daemon = Daemon(process, "127.0.0.1", port, key_file)
+        self._lab.emulated_boards.add(daemon.address)
+        return daemon
 
     def close(self):
         """A board that hangs is stopped, and so is one on USB, which is busy even when idle."""

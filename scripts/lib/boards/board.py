@@ -45,7 +45,7 @@ class Board:
                 stdin=subprocess.DEVNULL, stdout=console, stderr=console, start_new_session=True)
         deadline = time.monotonic() + BOOT_TIMEOUT_S
         while "The board is up" not in self.console:
-            if self.process.poll() is not None:
+            if self.process.poll() is not None or "Kernel panic" in self.console:
                 raise self.failure("the board stopped while it was booting")
             if time.monotonic() > deadline:
                 raise self.failure(f"the board did not boot in {BOOT_TIMEOUT_S} s")
@@ -96,16 +96,16 @@ class Board:
 
     def ssh(self, script: str, terminal: bool = False) -> list[str]:
         """The command line that runs a shell script on the board, as root."""
-        folder = str(self.folder).replace("%", "%%")
         options = {
-            "IdentityFile": f'"{folder}/ssh-key"', "IdentitiesOnly": "yes", "BatchMode": "yes",
+            "IdentityFile": "ssh-key", "IdentitiesOnly": "yes", "BatchMode": "yes",
             "StrictHostKeyChecking": "no", "UserKnownHostsFile": "/dev/null", "LogLevel": "ERROR",
             # A handshake takes the board a while, so commands share one connection.
-            "ControlMaster": "auto", "ControlPath": f'"{folder}/ssh"', "ControlPersist": "yes",
+            "ControlMaster": "auto", "ControlPath": "ssh", "ControlPersist": "yes",
             "ConnectTimeout": self._timeout_s, "ServerAliveCountMax": 1,
             "ServerAliveInterval": max(1, self._timeout_s // 2),
         }
-        return ["ssh", "-F", "none", "-t" if terminal else "-T", "-p", str(self._ssh_port),
+        return ["env", "-C", str(self.folder),  # A socket's whole path may be too long.
+                "ssh", "-F", "none", "-t" if terminal else "-T", "-p", str(self._ssh_port),
                 *(f"-o{name}={value}" for name, value in options.items()), "root@127.0.0.1", script]
 
     def output_of(self, script: str) -> str:

@@ -57,7 +57,8 @@ class Image:
             add(_module_name(name))
         return found
 
-    def write_root(self, path: Path, files: Mapping[str, bytes], programs: Mapping[str, Path]) -> None:
+    def write_root(self, path: Path, files: Mapping[str, bytes],
+                   programs: Mapping[str, Path]) -> None:
         """Writes the archive, with some more files and programs, each by its path on the board."""
         with open(path, "wb") as file:
             archive = Archive(file)

@@ -12,6 +12,8 @@ mount -t sysfs sysfs /sys
 mount -t cgroup2 cgroup2 /sys/fs/cgroup
 mount -t tracefs tracefs /sys/kernel/tracing
 mount -t devtmpfs devtmpfs /dev
+# The Pi's serial port takes the kernel's log, but Bluetooth has it as a terminal.
+exec </dev/null >/dev/kmsg 2>&1
 mkdir /dev/pts /dev/shm
 mount -t devpts devpts /dev/pts
 mount -t tmpfs tmpfs /dev/shm

@@ -17,7 +17,6 @@ class Model:
     abis: tuple[str, ...]  # of its programs; the first is the kernel's too
     kernel: str  # a Debian metapackage
     cores: int = 4
-    console: str = "ttyAMA0"
     device_tree: str = ""  # one of the kernel's, where QEMU makes none
     kernel_options: tuple[str, ...] = ()
     modules: tuple[str, ...] = VIRTIO_MODULES  # loaded at boot, after what they depend on
@@ -37,7 +36,7 @@ CORTEX_A7 = Model("cortex-a7", machine="virt,highmem=off", cpu="cortex-a7", abis
 CORTEX_A76 = replace(CORTEX_A53, name="cortex-a76", cpu="cortex-a76", abis=("arm64",),
                      kernel="linux-image-6.12-arm64-16k")
 RASPI3B = Model("raspi3b", machine="raspi3b", cpu="cortex-a53", abis=("arm64",),
-                kernel="linux-image-arm64", console="ttyAMA1",
+                kernel="linux-image-arm64",
                 device_tree="bcm2837-rpi-3-b.dtb",
                 modules=("bcm2835-rng", "phy-generic", "dwc2", "cdc_ether"))
 

@@ -63,7 +63,8 @@ class Apt:
                     "other than Debian 12, set GHARIAL_APT_SOURCES to a file with its sources.")
 
     def with_dependencies(self, names: Sequence[str]) -> list[str]:
-        return re.findall(r"^Inst (\S+)", self._run("apt-get", "--simulate", "install", *names), re.M)
+        plan = self._run("apt-get", "--simulate", "install", *names)
+        return re.findall(r"^Inst (\S+)", plan, re.M)
 
     def first_dependency(self, name: str) -> str:
         return str(re.findall(r"Depends: (\S+)", self._run("apt-cache", "depends", name))[0])

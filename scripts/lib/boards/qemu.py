@@ -1,5 +1,6 @@
 """QEMU's command line for a board, and its monitor."""
 
+import os
 import re
 import socket
 from pathlib import Path
@@ -13,7 +14,8 @@ CONSOLE, MONITOR, ROOT_ARCHIVE = "console.log", "monitor", "root.cpio"
 
 def command_line(image: Image, share: Optional[Path]) -> list[str]:
     model = image.model
-    kernel_options = (f"console={model.console}", "loglevel=5", "panic=-1", *model.kernel_options)
+    kernel_options = ("console=ttyAMA0", "loglevel=5", "printk.devkmsg=on", "panic=-1",
+                      *model.kernel_options)
     options = [
         ("-machine", model.machine), ("-cpu", model.cpu), ("-smp", model.cores), ("-m", "1G"),
         # One instruction takes 1 ns of the board's time, however busy this machine is.
@@ -34,6 +36,15 @@ def command_line(image: Image, share: Optional[Path]) -> list[str]:
     return [program, "-nodefaults", "-no-reboot", *(str(word) for pair in options for word in pair)]
 
 
+def _connect(client: socket.socket, path: Path) -> None:
+    """Works however long the path is."""
+    descriptor = os.open(path, os.O_PATH)
+    try:
+        client.connect(f"/proc/self/fd/{descriptor}")
+    finally:
+        os.close(descriptor)
+
+
 def ask(folder: Path, command: str) -> str:
     """Gives the monitor a command. Raises OSError if no QEMU runs in the folder."""
     with socket.socket(socket.AF_UNIX) as monitor:
@@ -44,7 +55,7 @@ def ask(folder: Path, command: str) -> str:
             return text.decode()
 
         monitor.settimeout(60)
-        monitor.connect(str(folder / MONITOR))
+        _connect(monitor, folder / MONITOR)
         read_to_prompt()
         monitor.sendall(f"{command}\n".encode())
         return read_to_prompt()
