@@ -5,17 +5,12 @@ from collections import Counter
 
 import pytest
 
-from harness import WORKLOAD_SOURCES, require_perf, require_root
+from harness import require_perf, require_root
 from harness.profile import (FAST, FAST_LOCALLY, FRAME_POINTERS, RATE_HZ, from_main, run_to_end,
-                             self_samples, stacks_ending_in, start_waiting)
+                             start_waiting)
+from harness.split import assert_split
 
 SECONDS = 1
-SHARES = {"sixty": 60, "thirty": 30, "ten": 10}
-CALLERS = {
-    "sixty": ("main", "run_round", "outer", "sixty"),
-    "thirty": ("main", "run_round", "outer", "inner", "thirty"),
-    "ten": ("main", "run_round", "ten"),
-}
 
 
 def launched(lab, daemon, program):
@@ -63,11 +58,6 @@ def system_wide_and_already_running(lab, daemon, program):
     return recording.stop()
 
 
-def hot_line_of(function):
-    lines = (WORKLOAD_SOURCES / "split.c").read_text().splitlines()
-    return 1 + next(i for i, line in enumerate(lines) if line.endswith(f"hot line of {function}"))
-
-
 @pytest.mark.parametrize("record", [
     launched, launched_with_frame_pointers, launched_without_a_target, launched_without_a_host,
     attached, found_by_name, system_wide, system_wide_and_already_running])
@@ -76,22 +66,7 @@ def test_shares_callers_and_hot_lines(lab, daemon, record):
     name = f"split-{os.getpid()}"  # unlike any other on the machine
     capture = record(lab, daemon, lab.workload("split", name))
 
-    counts = self_samples(lab, capture, "--process", name)
-    total = sum(counts.values())
-    assert total >= 6000
-    assert {each: 100 * counts[each] / total for each in SHARES} == pytest.approx(SHARES, abs=3)
-
-    folded = lab.folded(capture, "--process", name)
-    lines = lab.report(capture, "lines", "--process", name)
-    for function in SHARES:
-        # Frame pointers miss the caller during a function's first and last instructions.
-        right = sum(count for stack, count in stacks_ending_in(folded, function).items()
-                    if stack[0] == name and from_main(stack) == CALLERS[function])
-        assert right >= 0.99 * counts[function]
-
-        hot = max((row for row in lines if row["function"] == function), key=lambda r: r["self"])
-        assert (os.path.basename(hot["file"]), hot["line"]) == ("split.c", hot_line_of(function))
-        assert hot["self"] >= 0.95 * counts[function]
+    assert_split(lab, capture, name, least_samples=6000)
 
 
 def test_totals_and_weights_add_up_to_the_cpu_time(lab):
