@@ -47,6 +47,8 @@ static const struct evidence evidence[] = {
 	{ 0xfc000000, 0xec000000, -5 }, // Thumb's VFP and NEON
 	{ 0xf0000000, 0xe0000000, 0 },	//
 	{ 0x0def0000, 0x01a00000, 2 },	// conditional moves
+	{ 0x0ff00000, 0x03a00000, 3 },	//
+	{ 0x0fa00000, 0x05800000, 1 },	// conditional loads and stores
 	{ 0x0c000e00, 0x0c000a00, -1 }, // conditional VFP
 	{ 0x0c000000, 0x00000000, -2 }, // conditional arithmetic
 	{ 0x00000000, 0x00000000, -4 },

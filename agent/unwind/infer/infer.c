@@ -1,5 +1,7 @@
 #include "agent/unwind/infer/infer.h"
 
+#include <string.h>
+
 #include "agent/unwind/infer/guess.h"
 #include "agent/unwind/infer/prologue.h"
 
@@ -44,6 +46,9 @@ static enum inference find_return(struct search *search, struct code_point point
 		if (!state_rule_at_start(state, stop == STOP_RETURN ? search->via : link, out) ||
 		    !suits(state->machine, point, out))
 			continue;
+		// Functions preserve the kept registers, so this way must have led through data.
+		if (path->calls && memchr(out->places, PLACE_LOST, KEPT_COUNT))
+			continue;
 		// Unless the frame was just given up, a jump may well stay within the function.
 		if (stop == STOP_RETURN || state->released)
 			return path->calls ? INFERRED_LIKELY : INFERRED_CERTAIN;
@@ -61,6 +66,18 @@ static bool fall_back(struct search *search, struct code_point point, const stru
 	return out->kind == RULE_FRAME && clues->stage == STAGE_UNKNOWN;
 }
 
+/** Clang's tables describe a prologue only once it is over, so it pays to be sure there. */
+static bool prologue_confirms(struct search *search, struct code_point point, enum stage stage,
+			      const struct unwind_rule *rule)
+{
+	struct unwind_rule other;
+	return !point.is_return && prologue_is_near(search->code, point.address) &&
+	       prologue_find_rule(search, point, stage, &other) &&
+	       other.places[KEPT_RETURN] == rule->places[KEPT_RETURN] &&
+	       other.slots[KEPT_RETURN] == rule->slots[KEPT_RETURN] &&
+	       (other.base != rule->base || other.offset == rule->offset);
+}
+
 enum inference infer_rule(enum machine machine, struct code_reader *reader, struct code_point point,
 			  struct unwind_rule *out)
 {
@@ -76,6 +93,8 @@ enum inference infer_rule(enum machine machine, struct code_reader *reader, stru
 	struct clues clues = { .stage = point.is_return ? STAGE_BODY : STAGE_UNKNOWN };
 	struct unwind_rule rule;
 	enum inference inference = find_return(&search, point, &clues, &rule);
+	if (inference == INFERRED_LIKELY && prologue_confirms(&search, point, clues.stage, &rule))
+		inference = INFERRED_CERTAIN;
 	if (inference == INFERRED_NOTHING && fall_back(&search, point, &clues, &rule) &&
 	    suits(machine, point, &rule))
 		inference = INFERRED_LIKELY;

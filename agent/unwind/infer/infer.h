@@ -8,7 +8,7 @@
 
 enum inference {
 	INFERRED_NOTHING,
-	INFERRED_LIKELY,  // the way led past calls, any of which might never return
+	INFERRED_LIKELY,  // it rests on one reading, which a call that never returns could mislead
 	INFERRED_CERTAIN, // more so than a table, which may be blind to an epilogue
 };
 

@@ -5,16 +5,16 @@ static void classify_write_to_pc(struct instruction *out)
 {
 	bool loads_pc = out->operation == OPERATION_LOAD && out->moved_count &&
 			out->moved[out->moved_count - 1] == ARM32_PC;
-	if (loads_pc && (out->base == ARM32_SP || out->moved_count > 1))
+	bool sets_pc = out->destination == ARM32_PC;
+	bool pops = loads_pc && (out->base == ARM32_SP || out->moved_count > 1);
+	bool moves_link = sets_pc && out->operation == OPERATION_ADD && out->base == ARM32_LR;
+	bool ends_plt_stub = loads_pc && out->base == ARM32_IP;
+	bool ends_veneer = sets_pc && out->operation == OPERATION_LOAD_LITERAL;
+	if (pops || moves_link)
 		instruction_return(out, ARM32_PC);
-	else if (loads_pc && out->base == ARM32_IP) // the end of a PLT stub
+	else if (ends_plt_stub || ends_veneer)
 		instruction_return(out, ARM32_LR);
-	else if (out->destination == ARM32_PC && out->operation == OPERATION_LOAD_LITERAL)
-		instruction_return(out, ARM32_LR); // a veneer
-	else if (out->destination == ARM32_PC && out->operation == OPERATION_ADD &&
-		 out->base == ARM32_LR)
-		instruction_return(out, ARM32_PC);
-	else if (loads_pc || out->destination == ARM32_PC || bit(out->clobbered, ARM32_PC))
+	else if (loads_pc || sets_pc || bit(out->clobbered, ARM32_PC))
 		out->flow = FLOW_JUMP;
 }
 

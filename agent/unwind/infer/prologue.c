@@ -4,6 +4,7 @@
 
 #define PROLOGUE_REACH (96 << 10) // bytes before the place; an interpreter's loop is half of that
 #define PREAMBLE_REACH 16	  // instructions before the link register is saved
+#define NEAR 12			  // instructions, at the least size
 #define LITERAL_LIMIT 16	  // false prologues that are worth telling from true ones
 
 /** @p word is as it lies in memory, so in Thumb with the first half at the bottom. */
@@ -18,6 +19,17 @@ static bool saves_link_register(enum instruction_set set, uint32_t word)
 	if (matches(word, 0xff4003e0, 0xa90003e0)) // stp to the stack
 		return bits(word, 4, 0) == ARM64_LR || bits(word, 14, 10) == ARM64_LR;
 	return matches(word, 0xfec003ff, 0xf80003fe); // str x30 to the stack
+}
+
+bool prologue_is_near(struct code *code, uint64_t elf_vaddr)
+{
+	for (int i = -NEAR; i <= NEAR; i++) {
+		uint32_t word;
+		if (code_read(code, displace(elf_vaddr, i * (int)code_step(code)), 4, &word) &&
+		    saves_link_register(code->set, word))
+			return true;
+	}
+	return false;
 }
 
 /** Moves @p elf_vaddr back to the nearest save, which belongs to its function if that has one. */

@@ -1,4 +1,4 @@
-/* Finds the rule for a place from which no return can be reached, by how its function began. */
+/* Finds the rule for a place by how its function began, which needs no return to be in reach. */
 #pragma once
 
 #include "agent/unwind/infer/search.h"
@@ -9,6 +9,9 @@ enum stage {
 	STAGE_PROLOGUE, // it has yet to save the return address
 	STAGE_BODY,	// it has done so
 };
+
+/** Whether the return address is saved within a few instructions of here, before or after. */
+bool prologue_is_near(struct code *code, uint64_t elf_vaddr);
 
 /** Begins @p search anew, in the same code. */
 bool prologue_find_rule(struct search *search, struct code_point point, enum stage stage,

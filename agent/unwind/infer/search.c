@@ -72,7 +72,9 @@ static void advance(struct path *path, struct instruction *instruction)
 	uint8_t it = path->it_state;
 	if (it && it >> 4 < CONDITION_ALWAYS)
 		instruction->condition = it >> 4;
-	path->it_state = it & 7 ? (uint8_t)((it & 0xe0) | (it << 1 & 0x1f)) : instruction->it_state;
+	path->it_state = instruction->it_state;
+	if (it & 7)
+		path->it_state = (uint8_t)((it & 0xe0) | (it << 1 & 0x1f));
 	path->elf_vaddr += instruction->size;
 }
 

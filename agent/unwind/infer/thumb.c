@@ -27,12 +27,12 @@ static void decode_bx(struct code *code, uint64_t pc, unsigned number, struct in
 {
 	uint32_t before;
 	uint32_t entry;
-	if (number == ARM32_LR || number == ARM32_PC) // the latter begins a stub
-		instruction_return(out, ARM32_LR);
-	else if (code_read(code, pc - 6, 2, &before) && matches(before, 0xff00, 0x4400) &&
-		 (bit(before, 7) << 3 | bits(before, 2, 0)) == number &&
-		 bits(before, 6, 3) != ARM32_PC && code_read(code, aligned(pc), 4, &entry))
+	if (code_read(code, pc - 6, 2, &before) && matches(before, 0xff00, 0x4400) &&
+	    (bits(before, 7, 7) << 3 | bits(before, 2, 0)) == number &&
+	    bits(before, 6, 3) != ARM32_PC && code_read(code, aligned(pc), 4, &entry))
 		instruction_go(out, FLOW_SWITCH, (uint32_t)(aligned(pc) + entry) & ~1u);
+	else if (number == ARM32_LR || number == ARM32_PC) // the latter begins a stub
+		instruction_return(out, ARM32_LR);
 	else
 		out->flow = FLOW_JUMP;
 }
@@ -40,7 +40,7 @@ static void decode_bx(struct code *code, uint64_t pc, unsigned number, struct in
 static void decode_high_registers(struct code *code, uint64_t pc, uint32_t half,
 				  struct instruction *out)
 {
-	unsigned destination = bit(half, 7) << 3 | bits(half, 2, 0);
+	unsigned destination = bits(half, 7, 7) << 3 | bits(half, 2, 0);
 	unsigned source = bits(half, 6, 3);
 	if (bits(half, 9, 8) == 0)
 		instruction_add_index(out, destination, destination, source, 1);
@@ -61,7 +61,8 @@ static void decode_miscellaneous(uint64_t pc, uint32_t half, struct instruction 
 		instruction_add(out, ARM32_SP, ARM32_SP,
 				with_sign(4 * bits(half, 6, 0), !bit(half, 7)));
 	else if (matches(half, 0xf500, 0xb100)) // cbz, cbnz
-		instruction_go(out, FLOW_FORK, pc + (bit(half, 9) << 6 | bits(half, 7, 3) << 1));
+		instruction_go(out, FLOW_FORK,
+			       pc + (bits(half, 9, 9) << 6 | bits(half, 7, 3) << 1));
 	else if (matches(half, 0xfe00, 0xb400)) // push
 		instruction_multiple(out, false, ARM32_SP, list | bits(half, 8, 8) << ARM32_LR,
 				     false, true, true);
@@ -83,7 +84,7 @@ static void decode_narrow(struct code *code, uint64_t pc, uint32_t half, struct 
 	unsigned high = bits(half, 10, 8);
 	uint32_t byte = bits(half, 7, 0);
 	bool load = bit(half, 11);
-	if (half == 0) { // movs r0, r0 is far more often data
+	if (half == 0 || matches(half, 0xff00, 0xde00)) { // data rather than movs r0, r0; udf
 		out->flow = FLOW_STOP;
 	} else if (matches(half, 0xfc00, 0x1c00)) { // adds, subs
 		instruction_add(out, low, middle, with_sign(bits(half, 8, 6), !bit(half, 9)));
@@ -118,8 +119,6 @@ static void decode_narrow(struct code *code, uint64_t pc, uint32_t half, struct 
 	} else if (half < 0xde00) {
 		out->condition = (uint8_t)bits(half, 11, 8);
 		instruction_go(out, FLOW_BRANCH, displace(pc, 2 * sign_extend(byte, 8)));
-	} else if (half < 0xdf00) { // udf
-		out->flow = FLOW_STOP;
 	} else if (half < 0xe000) { // svc
 		instruction_clobber(out, 0);
 	} else {

@@ -90,10 +90,10 @@ static void check(enum instruction_set set, const struct line *lines, size_t cou
 static void every_step_of_a_thumb_frame(void **state)
 {
 	static const struct line lines[] = {
-		{ 0xb510, "r13+0 r14?", NULL },		 // push {r4, lr}
-		{ 0xed2d8b02, "r13+8 c-4?", NULL },	 // vpush {d8}
-		{ 0xb084, "r13+16 c-4?", NULL },	 // sub sp, #16
-		{ 0x4798, "r13+32 c-4?", NULL },	 // blx r3
+		{ 0xb510, "r13+0 r14", NULL },		 // push {r4, lr}
+		{ 0xed2d8b02, "r13+8 c-4", NULL },	 // vpush {d8}
+		{ 0xb084, "r13+16 c-4", NULL },		 // sub sp, #16
+		{ 0x4798, "r13+32 c-4", NULL },		 // blx r3
 		{ 0xb004, "r13+32 c-4", "r13+32 c-4?" }, // add sp, #16
 		{ 0xecbd8b02, "r13+16 c-4", NULL },	 // vpop {d8}
 		{ 0xe8bd4010, "r13+8 c-4", NULL },	 // pop.w {r4, lr}
@@ -117,9 +117,9 @@ static void an_it_block_runs_whole_or_not_at_all(void **state)
 static void alloca_needs_the_frame_pointer(void **state)
 {
 	static const struct line lines[] = {
-		{ 0xb580, "r13+0 r14?", NULL },	     // push {r7, lr}
-		{ 0xaf00, "r13+8 c-4?", NULL },	     // add r7, sp, #0
-		{ 0xebad0d00, "r7+8 c-4?", NULL },   // sub.w sp, sp, r0
+		{ 0xb580, "r13+0 r14", NULL },	     // push {r7, lr}
+		{ 0xaf00, "r13+8 c-4", NULL },	     // add r7, sp, #0
+		{ 0xebad0d00, "r7+8 c-4", NULL },    // sub.w sp, sp, r0
 		{ 0x4798, NULL, NULL },		     // blx r3
 		{ 0x46bd, "r7+8 c-4", "r7+8 c-4?" }, // mov sp, r7
 		{ 0xbd80, "r13+8 c-4", NULL },	     // pop {r7, pc}
@@ -194,9 +194,9 @@ static void a_plt_stub_returns_through_the_link_register(void **state)
 static void a_signed_a64_frame_and_a_tail_call(void **state)
 {
 	static const struct line lines[] = {
-		{ 0xd503233f, "r31+0 r30?", NULL },	       // paciasp
-		{ 0xa9be7bfd, "r31+0 r30?", NULL },	       // stp x29, x30, [sp, #-32]!
-		{ 0xd63f0020, "r31+32 c-24?", NULL },	       // blr x1
+		{ 0xd503233f, "r31+0 r30", NULL },	       // paciasp
+		{ 0xa9be7bfd, "r31+0 r30", NULL },	       // stp x29, x30, [sp, #-32]!
+		{ 0xd63f0020, "r31+32 c-24", NULL },	       // blr x1
 		{ 0xa8c27bfd, "r31+32 c-24", "r31+32 c-24?" }, // ldp x29, x30, [sp], #32
 		{ 0xd50323bf, "r31+0 r30", NULL },	       // autiasp
 		{ 0x14000002, "r31+0 r30", NULL },	       // b 1f
