@@ -23,9 +23,10 @@ static bool search_notes(const struct elf_file *file, uint64_t file_offset, uint
 			 uint64_t stated_alignment, struct identity *out)
 {
 	uint8_t notes[MAX_NOTES_SIZE];
-	struct reader reader = reader_make(bytes_make(notes, (size_t)MIN(size, sizeof(notes))));
-	if (!file_read_at(file->fd, notes, reader.size, file_offset))
+	size_t searched_size = (size_t)MIN(size, sizeof(notes));
+	if (!file_read_at(file->fd, notes, searched_size, file_offset))
 		return false;
+	struct reader reader = reader_make(bytes_make(notes, searched_size));
 	size_t alignment = stated_alignment == 8 ? 8 : 4;
 	while (reader_remaining(&reader)) {
 		uint64_t owner_size = reader_le(&reader, 4);
