@@ -9,6 +9,7 @@ from board_harness import PLATFORMS
 from boards.models import CORTEX_A7, CORTEX_A53
 from harness import unwinding
 from harness.profile import FAST_LOCALLY, from_main, stacks_ending_in
+from harness.scenes import Performance
 from harness.stacks import End, assert_share, read_samples, select, stacks_of
 from harness.unwinding import Stage, check_whole
 
@@ -126,6 +127,15 @@ def test_python_and_xz(stage):
     unwinding.check_distribution_programs(
         stage, [unwinding.python_command(python, 0.3), unwinding.xz_command(stage.lab, xz, 3000)],
         at_least=0.99 if stage.abi == "arm64" else 0)
+
+
+@pytest.mark.all_boards
+def test_a_stack_at_the_very_end_of_the_address_space(lab, boot):
+    """The kernel ends its copy there, so the sample's size need not be a multiple of 8."""
+    stage = BoardStage(lab, boot(CORTEX_A7), "armhf")
+    program, scenes = stage.build("not-random", "-mthumb"), ["sort", "tiny_calls", "vdso"]
+    performance = Performance(stage.record(["linux32", "-R", program, 0.1, *scenes]))
+    performance.assert_whole([program.name], scenes)
 
 
 @pytest.mark.all_boards

@@ -61,10 +61,17 @@ void ring_release(struct ring *ring)
 		__atomic_store_n(low_half(&ring->control->data_tail), ring->tail, __ATOMIC_RELEASE);
 }
 
-const struct perf_event_header *ring_copy_straddler(struct ring *ring, uint32_t size)
+static void copy_to_scratch(struct ring *ring, uint32_t size)
 {
-	uint32_t offset = ring->tail & (ring->size - 1), first = ring->size - offset;
+	uint32_t offset = ring->tail & (ring->size - 1), first = MIN(ring->size - offset, size);
 	memcpy(ring->scratch, ring->data + offset, first);
 	memcpy((uint8_t *)ring->scratch + first, ring->data, size - first);
-	return (const struct perf_event_header *)ring->scratch;
+}
+
+const struct perf_event_header *ring_copy_next(struct ring *ring)
+{
+	const struct perf_event_header *copy = (const void *)ring->scratch;
+	copy_to_scratch(ring, sizeof(*copy));
+	copy_to_scratch(ring, copy->size);
+	return copy;
 }

@@ -41,7 +41,8 @@ void ring_look(struct ring *ring);
 /** Lets the kernel overwrite what has been skipped. */
 void ring_release(struct ring *ring);
 
-const struct perf_event_header *ring_copy_straddler(struct ring *ring, uint32_t size);
+/** Copies the next record to the scratch space. */
+const struct perf_event_header *ring_copy_next(struct ring *ring);
 
 /** The next record or NULL. It is valid until it is released, or any ring is peeked at again. */
 static inline const struct perf_event_header *ring_peek(struct ring *ring)
@@ -50,8 +51,10 @@ static inline const struct perf_event_header *ring_peek(struct ring *ring)
 		return NULL;
 	uint32_t offset = ring->tail & (ring->size - 1);
 	const struct perf_event_header *record = (const void *)(ring->data + offset);
-	return UNLIKELY(offset + record->size > ring->size)
-		       ? ring_copy_straddler(ring, record->size)
+	// A copy of a stack that ends with the address space can have any size, and the kernel
+	// does not pad it. All later records are then out of line, and even a header can straddle.
+	return UNLIKELY(offset % sizeof(uint64_t) || offset + record->size > ring->size)
+		       ? ring_copy_next(ring)
 		       : record;
 }
 

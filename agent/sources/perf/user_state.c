@@ -60,7 +60,10 @@ bool user_state_read(const struct register_layout *layout, const uint64_t *words
 	// The room for the copy, the copy, and unless there was no room, how much of it is filled.
 	words += layout->count;
 	size_t room = (size_t)*words++;
-	out->stack = bytes_make(words, room ? (size_t)words[room / sizeof(*words)] : 0);
+	uint64_t filled = 0;
+	if (room) // It need not be whole words, where the address space ends within it.
+		memcpy(&filled, (const uint8_t *)words + room, sizeof(filled));
+	out->stack = bytes_make(words, (size_t)filled);
 	out->stack_is_full = out->stack.size == room;
 	return true;
 }
