@@ -6,6 +6,7 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 GHARIAL_BUILD_DIR=$(realpath -m "${GHARIAL_BUILD_DIR:-$root/build}")
 export GHARIAL_BUILD_DIR
+if [[ ${GHARIAL_APT_SOURCES:-} ]]; then GHARIAL_APT_SOURCES=$(realpath -e "$GHARIAL_APT_SOURCES"); fi
 
 say() {
 	printf '%s: %s\n' "${0##*/}" "$*" >&2
@@ -56,6 +57,7 @@ run_python() {
 		fi
 	fi
 	"${runner[@]}" GHARIAL_BUILD_DIR="$GHARIAL_BUILD_DIR" CI="${CI:-}" \
+		GHARIAL_APT_SOURCES="${GHARIAL_APT_SOURCES:-}" \
 		XDG_CACHE_HOME="${XDG_CACHE_HOME:-$HOME/.cache}" "$python" -B "$@"
 }
 

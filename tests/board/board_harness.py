@@ -70,12 +70,13 @@ class Rack:
     def booted(self, model, lab):
         """A Board and its Image. One that an earlier test has stopped is booted again."""
         image = require_board(model)
-        board = self._boards.get(model)
-        if not board or not board.is_on:
+        if model in self._boards and not self._boards[model].is_on:
+            self._boards.pop(model).stop()
+        if model not in self._boards:
             board = self._boards[model] = Board(Path(tempfile.mkdtemp(prefix="gharial-board-")))
             board.boot(image, self.shared if model.has_virtio else None)
             lab.spare(board.process.pid)
-        return board, image
+        return self._boards[model], image
 
     def close(self):
         for board in self._boards.values():
