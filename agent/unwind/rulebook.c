@@ -11,7 +11,8 @@ enum {
 	MAX_OPEN_TABLES = 48,
 };
 
-#define MAX_TABLE_MEMORY (2 * MIB)
+/* Room for two of the largest indexes, or each would keep closing the other. */
+#define MAX_TABLE_MEMORY (5 * MIB)
 /* About half a second of work at once, and then a few dozen microseconds for each sample. */
 #define MAX_CREDIT ((int64_t)(128 * MIB))
 #define CREDIT_PER_WALK ((int64_t)(32 * KIB))

@@ -13,11 +13,12 @@ KEPT = {"cc": ("ra", "rbp", "rbx"),
         "arm-linux-gnueabihf-gcc": ("ra", "r11", "r7")}
 
 
-def our_rules(lab, path, addresses):
+def our_rules(lab, path, addresses, *credit):
     listing = lab.new_path("addresses")
     listing.write_text("".join(f"{address:x}\n" for address in addresses))
     with open(listing) as stdin:
-        return lab.run(BUILD / "tests/tools/table_rules", path, stdin=stdin).stdout.splitlines()
+        tool = BUILD / "tests/tools/table_rules"
+        return lab.run(tool, path, *credit, stdin=stdin).stdout.splitlines()
 
 
 def readelf_rules(lab, path, kept):
@@ -70,6 +71,15 @@ def test_every_row_of_the_c_library(lab, compiler):
 ], ids=["no-header", "debug-frame-64", "signed", "arm-debug-frame"])
 def test_other_forms_of_tables(lab, compiler, flags):
     assert_same_as_readelf(lab, build_library(lab, compiler, *flags), compiler, 50)
+
+
+def test_an_index_is_finished_over_many_samples_when_time_is_short(lab):
+    library = build_library(lab, "cc", "-Wl,--no-eh-frame-hdr")
+    expected = readelf_rules(lab, library, KEPT["cc"])
+    waiting = [min(expected)] * 100
+    rules = our_rules(lab, library, [*waiting, *expected], 4096)
+    assert rules[0].startswith("none")
+    assert rules[len(waiting):] == list(expected.values())
 
 
 @pytest.mark.parametrize("flags", [["-mthumb"], ["-marm", "-fno-omit-frame-pointer"], ["-O0"]])

@@ -1,8 +1,9 @@
 /*
- * table_rules FILE
+ * table_rules FILE [CREDIT]
  *
  * For each ELF address on standard input, prints the rule of a call that is in progress there, as
  * KIND BASE OFFSET and the slots, from the CFA, of the return address and the two frame registers.
+ * Each address may take CREDIT of work.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -39,9 +40,9 @@ static void print_rule(const struct unwind_rule *rule)
 
 int main(int argc, char **argv)
 {
-	int fd = argc == 2 ? open(argv[1], O_RDONLY) : -1;
+	int fd = argc == 2 || argc == 3 ? open(argv[1], O_RDONLY) : -1;
 	if (fd < 0)
-		errx(2, "usage: table_rules FILE");
+		errx(2, "usage: table_rules FILE [CREDIT]");
 	AUTO(elf_file_deinit) struct elf_file file;
 	struct pages *pages;
 	struct tables *tables;
@@ -56,8 +57,8 @@ int main(int argc, char **argv)
 		if (!elf_file_vaddr_to_offset(&file, strtoull(line, NULL, 16), &point.address))
 			errx(1, "no segment holds %s", line);
 		point.address++;
-		struct unwind_rule rule =
-			tables_find_rule(tables, machine, point, &(int64_t){ INT32_MAX });
+		int64_t credit = argc == 3 ? strtoll(argv[2], NULL, 10) : INT32_MAX;
+		struct unwind_rule rule = tables_find_rule(tables, machine, point, &credit);
 		print_rule(&rule);
 	}
 	tables_destroy(tables);

@@ -38,28 +38,28 @@ static int compare_entries(const void *left, const void *right)
 	return COMPARE(a->address, b->address);
 }
 
-static void build_index(struct cfi_table *table)
+/** False if the file's credit ran out first. The next call then goes on from there. */
+static bool build_index(struct cfi_table *table)
 {
 	struct fde fde = { 0 };
-	table->index.count = 0;
-	for (uint64_t next = 0; next <= UINT32_MAX && table->index.count < MAX_INDEX_ENTRIES;) {
-		uint32_t offset = (uint32_t)next;
+	while (table->next <= UINT32_MAX && table->index.count < MAX_INDEX_ENTRIES) {
+		uint64_t next = table->next;
 		enum cfi_entry kind = cfi_read_entry(&table->section, &next, &fde);
+		if (table->section.region.file->credit < 0)
+			return false;
 		if (kind == CFI_END)
 			break;
-		// Linkers leave the entries of functions that they dropped, at 0 or at the very
-		// top.
+		// Linkers leave the entries of dropped functions, at 0 or at the very top.
 		uint64_t address = fde.elf_vaddr - table->base;
+		struct cfi_index_entry entry = { (uint32_t)address, (uint32_t)table->next };
 		if (kind == CFI_FDE && fde.elf_vaddr && fde.size && address < UINT32_MAX - 1 &&
-		    !vector_append(&table->index,
-				   ((struct cfi_index_entry){ (uint32_t)address, offset })))
+		    !vector_append(&table->index, entry))
 			break;
+		table->next = next;
 	}
-	table->indexed = table->section.region.file->credit >= 0;
-	if (table->indexed)
-		vector_sort(&table->index, compare_entries);
-	else
-		table->index.count = 0;
+	vector_sort(&table->index, compare_entries);
+	table->indexed = true;
+	return true;
 }
 
 /** The address of the function at @p position in order of address, and its entry's offset. */
@@ -83,10 +83,9 @@ static bool read_pair(const struct cfi_table *table, uint64_t position, uint64_t
 
 bool cfi_table_find(struct cfi_table *table, uint64_t elf_vaddr, struct fde *out)
 {
-	if (!table->section.region.size)
+	if (!table->section.region.size ||
+	    (!table->sorted.size && !table->indexed && !build_index(table)))
 		return false;
-	if (!table->sorted.size && !table->indexed)
-		build_index(table);
 	uint64_t low = 0, high = table->sorted.size / PAIR_SIZE + table->index.count;
 	uint64_t found = UINT64_MAX;
 	while (low < high) {

@@ -14,6 +14,7 @@ struct cfi_table {
 	struct cfi_section section;
 	struct region sorted; // the pairs of .eh_frame_hdr, if it has them in the usual form
 	uint64_t base;	      // what their addresses count from, or those of the index
+	uint64_t next;	      // the offset of the first entry that the index has not seen
 	bool indexed;
 	VECTOR(struct cfi_index_entry) index;
 };
