@@ -15,6 +15,7 @@
 struct held_rules {
 	struct identity identity;
 	struct buffer content;
+	int fd; // a file of the content, or -1 until one is asked for
 };
 
 struct saved_file {
@@ -51,23 +52,27 @@ static void drop_held(struct held_rules *rules)
 {
 	held_size -= rules->content.size;
 	buffer_deinit(&rules->content);
+	fd_close(&rules->fd);
 	*rules = held.items[--held.count];
 }
 
-static int open_held(const struct held_rules *rules)
+/** Any number of images can claim one identity, so they must not each get a copy. */
+static int open_held(struct held_rules *rules)
 {
-	AUTO_CLOSE int fd = memfd_create("gharial-rules", MFD_CLOEXEC);
-	if (fd < 0 || file_write_all(fd, buffer_bytes(&rules->content)) ||
-	    lseek(fd, 0, SEEK_SET) < 0)
-		return -1;
-	return fd_take(&fd);
+	if (rules->fd < 0) {
+		AUTO_CLOSE int fd = memfd_create("gharial-rules", MFD_CLOEXEC);
+		if (fd < 0 || file_write_all(fd, buffer_bytes(&rules->content)))
+			return -1;
+		rules->fd = fd_take(&fd);
+	}
+	return lseek(rules->fd, 0, SEEK_SET) < 0 ? -1 : fcntl(rules->fd, F_DUPFD_CLOEXEC, 0);
 }
 
 int kept_rules_open(const struct identity *identity)
 {
 	if (identity->kind == IDENTITY_NONE)
 		return -1;
-	const struct held_rules *rules = find_held(identity);
+	struct held_rules *rules = find_held(identity);
 	if (rules)
 		return open_held(rules);
 	AUTO_FREE char *path = NULL;
@@ -89,7 +94,7 @@ struct error *kept_rules_add(const struct identity *identity, struct buffer *rul
 	if (rules->size > KEPT_RULES_MAX_HELD_SIZE - held_size ||
 	    held.count == KEPT_RULES_MAX_COUNT)
 		return error_create(ERROR_FAILED, "there is no room for more unwind rules");
-	if (!vector_append(&held, ((struct held_rules){ *identity, *rules })))
+	if (!vector_append(&held, ((struct held_rules){ *identity, *rules, -1 })))
 		return error_no_memory();
 	held_size += rules->size;
 	*rules = (struct buffer){ 0 };
