@@ -42,23 +42,31 @@ static uint32_t *low_half(__u64 *position)
 	return (uint32_t *)position + (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
 }
 
-void ring_look(struct ring *ring)
+/** Also notes whether the ring is full, by the tail that the kernel knows of. */
+static uint32_t load_head(struct ring *ring)
 {
-	if (!ring->control)
-		return;
 	// Pairs with the write barrier in the kernel's perf_output_put_handle().
 	uint32_t head = __atomic_load_n(low_half(&ring->control->data_head), __ATOMIC_ACQUIRE);
-	if (head != ring->head)
-		ring->was_full =
-			head - ring->tail > ring->size - MIN(ring->size / 4, RING_MAX_RECORD_SIZE);
-	ring->head = head;
+	uint32_t used = head - *low_half(&ring->control->data_tail);
+	if (head != ring->latest_head)
+		ring->was_full = used > ring->size - MIN(ring->size / 4, RING_MAX_RECORD_SIZE);
+	ring->latest_head = head;
+	return head;
+}
+
+void ring_look(struct ring *ring)
+{
+	if (ring->control)
+		ring->head = load_head(ring);
 }
 
 void ring_release(struct ring *ring)
 {
+	if (!ring->control)
+		return;
+	load_head(ring); // It may have filled while we read it.
 	// Our reads of the records come before the kernel's check for room, in perf_output_begin().
-	if (ring->control)
-		__atomic_store_n(low_half(&ring->control->data_tail), ring->tail, __ATOMIC_RELEASE);
+	__atomic_store_n(low_half(&ring->control->data_tail), ring->tail, __ATOMIC_RELEASE);
 }
 
 static void copy_to_scratch(struct ring *ring, uint32_t size)

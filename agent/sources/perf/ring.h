@@ -25,6 +25,7 @@ struct ring {
 	uint64_t last_ns;	 // the time of the last record read
 	uint64_t stated_losses;	 // by the ring's own records
 	uint64_t counted_losses; // by its events, as far as they have been asked
+	uint32_t latest_head;	 // that was_full has been judged by
 	bool was_full;		 // so it may have lost records, and has not said so yet
 };
 
