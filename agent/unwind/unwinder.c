@@ -112,12 +112,14 @@ void unwinder_report(const struct unwinder *unwinder, struct recorder *recorder)
 		arm32 |= guesses->machine == MACHINE_ARM32;
 	}
 	if (count)
-		recorder_add_finding(recorder, "guessed-callers",
-				     arm32 ? "build with -funwind-tables, or record with a copy "
-					     "built with -g as --image"
-					   : "build with -fasynchronous-unwind-tables",
-				     "for lack of unwind tables, callers were worked out from the "
-				     "code or from frame "
-				     "pointers in %s",
-				     buffer_string(&names));
+		recorder_add_finding(
+			recorder, "guessed-callers",
+			arm32 ? "build with -funwind-tables, or record with a copy "
+				"built with -g as --image"
+			      : "build with -fasynchronous-unwind-tables, and give any "
+				"assembly .cfi directives",
+			"for lack of unwind tables, callers were worked out from the "
+			"code or from frame "
+			"pointers in %s",
+			buffer_string(&names));
 }

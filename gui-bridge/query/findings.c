@@ -13,7 +13,8 @@ static const struct loss_subject_text {
 	const char *data_remedy; // for LOSS_MALFORMED and LOSS_LIMIT
 } loss_subjects[] = {
 	[LOST_SAMPLES] = { "lost-samples", "samples",
-			   "lower --rate, or raise kernel.perf_event_mlock_kb on the board",
+			   "lower --rate, and link large programs with -Wl,--build-id, "
+			   "or gatord stops to hash their code",
 			   "lower --rate, or follow fewer processes" },
 	[LOST_ANNOTATIONS] = { "lost-annotations", "annotations",
 			       "annotate less often, or with shorter texts",
@@ -21,8 +22,7 @@ static const struct loss_subject_text {
 			       "program "
 			       "for stray writes" },
 	[LOST_TASK_RECORDS] = { "lost-task-records", "records of tasks and mappings",
-				"some names may be missing; follow fewer processes, or raise "
-				"kernel.perf_event_mlock_kb on the board",
+				"some names may be missing; follow fewer processes",
 				"some names may be missing; follow fewer processes" },
 };
 

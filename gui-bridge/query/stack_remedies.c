@@ -97,9 +97,9 @@ const char *stack_remedy(const struct store *store, enum stack_end root,
 	case STACK_END_COPY_FULL:
 		return full_copy_remedy(store);
 	case STACK_END_ABSENT_PAGE:
-		return "a larger copy would not help; have the program write to its large local "
-		       "arrays, "
-		       "or move them off the stack";
+		return "a larger copy would not help; a few are usual as processes start, and for "
+		       "more, have the program write to its large local arrays, or move them off "
+		       "the stack";
 	case STACK_END_OTHER_STACK:
 		return "only that stack is copied; to see what was interrupted, install the "
 		       "handler "
