@@ -31,7 +31,8 @@ def readelf_rules(lab, path, kept):
             end = int(head[2], 16) if head[1] and int(head[1], 16) else 0
         elif fields[:1] == ["LOC"]:
             columns = fields[2:]
-        elif len(fields) == 2 + len(columns) and (cfa := re.fullmatch(r"(\w+)([+-]\d+)", fields[1])):
+        elif len(fields) == 2 + len(columns) and (
+                cfa := re.fullmatch(r"(\w+)([+-]\d+)", fields[1])):
             places = dict(zip(columns, fields[2:]))
             if int(fields[0], 16) >= end or "exp" in fields or places.get("ra", "u")[0] != "c":
                 continue
