@@ -159,9 +159,9 @@ def test_a_name_is_found_by_polling_where_cores_cannot_be_watched(lab):
 
 @pytest.mark.parametrize("without", ["", "perf-lost-count"])
 def test_a_loss_at_the_very_end_is_never_silent(lab, without):
-    busy = lab.start(lab.workload("busy"), 1.5, "--wait")
+    busy = lab.start(lab.workload("deep_stack"), 1, "--wait")  # to fill the ring several times
     busy.wait_for_line("ready")
-    recording = lab.start_local_record("-r", 50000, "--stacks", "fp", "-i", busy.pid,
+    recording = lab.start_local_record("-r", 10007, "--stacks", "fp", "-i", busy.pid,
                                        env={"GHARIAL_WITHOUT": without})
     os.sched_setaffinity(busy.pid, {min(os.sched_getaffinity(0))})
     recording.process.send_signal(signal.SIGSTOP)
