@@ -6,7 +6,6 @@
 #include "agent/unwind/cfi/table.h"
 #include "agent/unwind/exidx.h"
 #include "agent/unwind/idioms.h"
-#include "agent/unwind/infer/fresh_frame.h"
 #include "agent/unwind/infer/infer.h"
 #include "protocol/base/file.h"
 #include "protocol/elf/elf_file.h"
@@ -192,9 +191,7 @@ static struct unwind_rule choose_rule(struct tables *tables, enum machine machin
 					      : rule;
 
 	// A sample may fall in a prologue or an epilogue, of which EXIDX knows nothing, and of
-	// which some compilers' DWARF knows only the outcome of the former.
-	if (has_dwarf && machine == MACHINE_ARM64 && rule.base == ARM64_SP && !rule.offset)
-		has_dwarf = !fresh_frame_precedes(&tables->code, point.address);
+	// which some compilers' DWARF knows only the former.
 	struct unwind_rule inferred;
 	enum inference inference = infer_rule(machine, &tables->code, point, &inferred);
 	if (inference == INFERRED_NOTHING || (inference == INFERRED_LIKELY && has_dwarf))
