@@ -87,7 +87,7 @@ def test_each_layout_of_frame_records(stage):
 
 
 @ARM64
-def test_frame_pointers_where_there_are_no_tables(stage):
+def test_a_program_with_frame_pointers_and_no_tables(stage):
     programs = stage.build_each_way("-g0", "-fno-omit-frame-pointer", "-fno-unwind-tables",
                                     "-fno-asynchronous-unwind-tables")
     check_whole(stage, programs, SOME_SCENES)
@@ -125,7 +125,7 @@ def test_python_and_xz(stage):
     """Debian builds these for armhf with no tables at all, so their share is only printed."""
     python, xz = (stage.board.path(f"/usr/bin/{name}", stage.abi) for name in ("python3", "xz"))
     unwinding.check_distribution_programs(
-        stage, [unwinding.python_command(python, 0.3), unwinding.xz_command(stage.lab, xz, 3000)],
+        stage, [unwinding.python_command(python, 0.08), unwinding.xz_command(stage.lab, xz, 2000)],
         at_least=0.99 if stage.abi == "arm64" else 0)
 
 

@@ -18,7 +18,8 @@ TABLE_SECTIONS = {".eh_frame", ".eh_frame_hdr", ".debug_frame", ".ARM.exidx", ".
 
 PYTHON_WORK = """
 import json, re, time
-while time.process_time() < {seconds}:
+end = time.process_time() + {seconds}
+while time.process_time() < end:
     table = {{str(i): [i * 0.5, i % 7] for i in range(2000)}}
     text = json.dumps(table)
     assert len(json.loads(text)) == len(re.findall(r'"\\d+"', text))
