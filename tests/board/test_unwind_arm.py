@@ -120,7 +120,10 @@ def test_bad_tables_and_junk_stacks_harm_no_neighbour(stage):
     unwinding.check_bad_neighbours(stage, "-funwind-tables")
 
 
-@EVERY_PLATFORM
+@pytest.mark.parametrize("model, abi", [
+    pytest.param(CORTEX_A53, "arm64", id="arm64"),
+    pytest.param(CORTEX_A53, "armhf", id="armhf-on-arm64", marks=pytest.mark.all_boards),
+    pytest.param(CORTEX_A7, "armhf", id="armhf", marks=pytest.mark.all_boards)])
 def test_python_and_xz(stage):
     """Debian builds these for armhf with no tables at all, so their share is only printed."""
     python, xz = (stage.board.path(f"/usr/bin/{name}", stage.abi) for name in ("python3", "xz"))
