@@ -7,12 +7,15 @@
 
 #include "agent/system/kernel.h"
 #include "agent/tasks/locate.h"
+#include "protocol/base/clock.h"
 #include "protocol/base/file.h"
 #include "protocol/base/map.h"
 #include "protocol/base/text.h"
 #include "protocol/elf/elf_file.h"
 
 #define VDSO_PATH "[vdso]"
+#define HASHED_BYTES_PER_S (4 * MIB)
+#define MAX_HASHING_DEBT_NS (64 * NS_PER_S)
 
 struct images {
 	struct map index; // of those with a file, by a hash of what tells them apart
@@ -21,6 +24,7 @@ struct images {
 	struct image *unknown;
 	struct image *vdsos[2]; // the last one seen of another ABI, and of our own
 	size_t spare_descriptors;
+	struct map hashing_debts; // when each payer will have paid for what has been hashed
 };
 
 static struct image *image_create(struct images *images, enum image_kind kind, const char *path)
@@ -87,6 +91,7 @@ void images_destroy(struct images *images)
 		image_release(images->vdsos[i]);
 	vector_deinit(&images->published);
 	map_deinit(&images->index);
+	map_deinit(&images->hashing_debts);
 	free(images);
 }
 
@@ -223,6 +228,23 @@ struct image *images_unknown(struct images *images)
 	return images->unknown;
 }
 
+/** Whether the file needs no hashing, or its owner can afford that. If so, it is paid for. */
+static bool pay_for_identity(struct image *image, const struct elf_file *file)
+{
+	if (identity_find_build_id(file, &image->identity))
+		return true;
+	uint64_t size = 0;
+	vector_for_each(section, &file->sections)
+		size += elf_section_is_code(section) ? MIN(section->size, file->size) : 0;
+	size = MIN(size ? size : file->size, IDENTITY_MAX_CODE_SIZE);
+
+	struct map *debts = &image->owner->hashing_debts;
+	uint64_t now_ns = clock_now_ns();
+	uint64_t paid_ns = MAX(map_get(debts, image_payer(image)), now_ns);
+	return paid_ns - now_ns < MAX_HASHING_DEBT_NS &&
+	       map_put(debts, image_payer(image), paid_ns + size * NS_PER_S / HASHED_BYTES_PER_S);
+}
+
 /** Closes a file that turns out to be of no use, so that no host can have it. */
 static void identify_file(struct image *image)
 {
@@ -237,6 +259,10 @@ static void identify_file(struct image *image)
 	}
 	AUTO(elf_file_deinit) struct elf_file file = { 0 };
 	AUTO_DESTROY(error) struct error *error = elf_file_init(&file, fd);
+	if (!error && !pay_for_identity(image, &file)) {
+		image_close(image, "it has no build ID, and its owner has run too much such code");
+		return;
+	}
 	if (!error)
 		error = identity_of_file(&file, &image->identity);
 	if (error) {

@@ -48,6 +48,15 @@ void image_release(struct image *image);
 /** Gives the image its id and identity, and keeps it for good. False without memory. */
 bool image_publish(struct image *image) MUST_USE;
 
+/**
+ * Whose allowance pays for the work on a published file. All of one user's files share one, or that
+ * user could hold up the daemon with many. Each of root's has its own.
+ */
+static inline uint64_t image_payer(const struct image *image)
+{
+	return image->status.st_uid ? image->status.st_uid : image->record.id << 32;
+}
+
 /** A published image, or NULL. Ids count from 1 without gaps. */
 struct image *images_by_id(const struct images *images, uint64_t id);
 

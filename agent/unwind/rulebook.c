@@ -2,6 +2,7 @@
 
 #include "agent/unwind/kept_rules.h"
 #include "agent/unwind/tables.h"
+#include "protocol/base/intern.h"
 
 enum {
 	SET_BITS = 13,
@@ -25,8 +26,13 @@ struct cached_rule {
 struct image_state {
 	struct tables *tables; // NULL while they are not open
 	bool is_unreadable;
-	int64_t spent;	    // of its credit
 	uint64_t last_walk; // that needed its tables
+};
+
+/** See image_payer(). */
+struct account {
+	int64_t spent;
+	uint64_t last_walk; // that drew on it
 };
 
 struct rulebook {
@@ -34,6 +40,8 @@ struct rulebook {
 	struct unwind_rule uncached;
 	struct pages *pages;
 	VECTOR(struct image_state) images; // by id
+	struct intern payers;
+	VECTOR(struct account) accounts; // by their payers' numbers
 	size_t open_count;
 	size_t table_memory;
 	uint64_t walk;
@@ -62,6 +70,8 @@ void rulebook_destroy(struct rulebook *book)
 	vector_for_each(state, &book->images)
 		close_tables(book, state);
 	vector_deinit(&book->images);
+	intern_deinit(&book->payers);
+	vector_deinit(&book->accounts);
 	pages_destroy(book->pages);
 	free(book);
 }
@@ -107,19 +117,32 @@ static void open_tables(struct rulebook *book, struct image_state *state, const 
 	book->table_memory += tables_memory(state->tables);
 }
 
+/** Tops it up, once for each walk. NULL without memory. */
+static struct account *find_account(struct rulebook *book, const struct image *image)
+{
+	uint64_t payer = image_payer(image);
+	uint32_t number = intern_add(&book->payers, bytes_make(&payer, sizeof(payer)));
+	if (number == INTERN_NONE || !vector_resize(&book->accounts, intern_count(&book->payers)))
+		return NULL;
+	struct account *account = &book->accounts.items[number];
+	if (account->last_walk != book->walk)
+		account->spent = MAX(account->spent - CREDIT_PER_WALK, 0);
+	account->last_walk = book->walk;
+	return account;
+}
+
 /** False if the rule is only what there was time or memory for. */
 static bool make_rule(struct rulebook *book, const struct image *image, enum machine machine,
 		      struct code_point point, struct unwind_rule *out)
 {
 	*out = (struct unwind_rule){ .kind = RULE_NONE };
 	size_t id = (size_t)image->record.id;
-	if (id >= book->images.count && !vector_resize(&book->images, id + 1))
+	struct account *account = find_account(book, image);
+	if (!account || (id >= book->images.count && !vector_resize(&book->images, id + 1)))
 		return false;
 	struct image_state *state = &book->images.items[id];
-	if (state->last_walk != book->walk)
-		state->spent = MAX(state->spent - CREDIT_PER_WALK, 0);
 	state->last_walk = book->walk;
-	int64_t credit = MAX_CREDIT - state->spent;
+	int64_t credit = MAX_CREDIT - account->spent;
 	if (credit >= 0 && !state->tables && !state->is_unreadable)
 		open_tables(book, state, image);
 	if (credit < 0 || !state->tables)
@@ -128,7 +151,7 @@ static bool make_rule(struct rulebook *book, const struct image *image, enum mac
 	book->table_memory -= tables_memory(state->tables);
 	*out = tables_find_rule(state->tables, machine, point, &credit);
 	book->table_memory += tables_memory(state->tables);
-	state->spent = MAX_CREDIT - credit;
+	account->spent = MAX_CREDIT - credit;
 	keep_within_budget(book, state);
 	return credit >= 0;
 }

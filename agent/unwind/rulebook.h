@@ -1,6 +1,6 @@
 /*
  * The rules of all images, made on first use and kept by image and offset, so that processes share
- * them. It holds a fixed amount of memory and descriptors, and each image gets a share of our time.
+ * them. It holds a fixed amount of memory and descriptors, and each user gets a share of our time.
  */
 #pragma once
 

@@ -1,10 +1,13 @@
 """The rules that gatord makes from real unwind tables, against readelf's reading of them."""
 
+import os
+import pwd
 import re
 
 import pytest
 
-from harness import BUILD, ROOT, require_perf, require_tools
+from harness import BUILD, ROOT, WORKLOAD_SOURCES, require_perf, require_root, require_tools
+from harness.reader import Capture
 
 REGISTERS = {"rax": 0, "rdx": 1, "rcx": 2, "rbx": 3, "rsi": 4, "rdi": 5, "rbp": 6, "rsp": 7,
              "sp": 31, **{f"{kind}{number}": number for kind in "rx" for number in range(31)}}
@@ -129,3 +132,22 @@ def test_frame_pointers_serve_where_the_kernel_cannot_copy_stacks(lab):
                                  env={"GHARIAL_WITHOUT": "perf-stack-copy"})
     assert "no-unwinding" in [finding["code"] for finding in lab.health(capture)["findings"]]
     assert any("main" in stack and stack[-1] == "sixty" for stack in lab.folded(capture))
+
+
+def test_one_users_huge_files_are_not_hashed_without_end(lab):
+    require_root()
+    require_perf()
+    hoard = lab.compile("""
+        #include "workload.h"
+        __asm__(".pushsection .text; .zero 100000000; .popsection");
+        int main(void) { SPIN_FOR(20000000); }""", "-Wl,--build-id=none")
+    os.chown(hoard, pwd.getpwnam("nobody").pw_uid, -1)
+    names = [f"hoard-{number}" for number in range(12)]
+    for name in names:
+        os.link(hoard, lab.folder / name)
+    neighbour = lab.compile(WORKLOAD_SOURCES / "busy.c", "-Wl,--build-id=none")
+    script = "".join(f"./{name} && sleep 0.1; " for name in names) + f"sleep 1; {neighbour} 1"
+    capture = lab.record_locally("-r", 250, "-A", "sh", "-c", script)
+    images = [image for epoch in Capture(capture).epochs for image in epoch.images.values()]
+    assert any("too much such code" in image.problem for image in images)
+    assert lab.report(capture)[0]["function"] == "busy"
