@@ -16,11 +16,13 @@ from harness.unwinding import Stage, check_whole
 COMPILERS = ["gcc", "clang"]
 SOME_SCENES = ["split", "sort", "plain_signal", "odd_frames"]
 
-EVERY_PLATFORM = pytest.mark.parametrize("model, abi", PLATFORMS)
-ARM64 = pytest.mark.parametrize("model, abi", [(CORTEX_A53, "arm64")], ids=["arm64"])
-ARMHF = pytest.mark.parametrize("model, abi", [
-    pytest.param(CORTEX_A53, "armhf", id="armhf-on-arm64"),
-    pytest.param(CORTEX_A7, "armhf", id="armhf", marks=pytest.mark.all_boards)])
+
+def on(*abis, by_default=None):
+    """Runs a test on each platform of these ABIs. Without --all, time may allow only one ABI."""
+    return pytest.mark.parametrize("model, abi", [
+        each if by_default in (None, each.values[1])
+        else pytest.param(*each.values, id=each.id, marks=pytest.mark.all_boards)
+        for each in PLATFORMS if each.values[1] in abis])
 
 
 class BoardStage(Stage):
@@ -55,7 +57,7 @@ def advice_on(lab, capture, program):
                     if program.name in each["message"] and each["code"] != "unresolved-image")
 
 
-@EVERY_PLATFORM
+@on("arm64", "armhf")
 def test_every_scene_is_whole_and_correct(stage):
     """On ARM32, -g alone gives a program .debug_frame, and the C library has EXIDX."""
     programs = stage.build_each_way()
@@ -65,14 +67,14 @@ def test_every_scene_is_whole_and_correct(stage):
         unwinding.check_vdso_frames(performance, program)
 
 
-@ARMHF
+@on("armhf")
 def test_exidx_alone(stage):
     programs = stage.build_each_way("-g0", "-funwind-tables")
     assert all(".debug_frame" not in stage.sections(program) for program in programs)
     check_whole(stage, programs, [*SOME_SCENES, "info_signal"], at_least=0.98)
 
 
-@ARMHF
+@on("armhf")
 def test_without_tables_rules_are_inferred_and_health_names_the_flag(stage):
     programs = stage.build_each_way("-g0")
     assert all(".debug_frame" not in stage.sections(program) for program in programs)
@@ -81,24 +83,25 @@ def test_without_tables_rules_are_inferred_and_health_names_the_flag(stage):
         assert "-funwind-tables" in advice_on(stage.lab, performance.capture, program)
 
 
-@ARMHF
+@on("armhf")
 def test_each_layout_of_frame_records(stage):
     check_whole(stage, stage.build_each_way("-fno-omit-frame-pointer"), ["split"])
 
 
-@ARM64
+@pytest.mark.all_boards
+@on("arm64")
 def test_a_program_with_frame_pointers_and_no_tables(stage):
     programs = stage.build_each_way("-g0", "-fno-omit-frame-pointer", "-fno-unwind-tables",
                                     "-fno-asynchronous-unwind-tables")
     check_whole(stage, programs, SOME_SCENES)
 
 
-@EVERY_PLATFORM
+@on("arm64", "armhf", by_default="armhf")
 def test_a_static_program(stage):
     check_whole(stage, [stage.build("static", "-static")], [*SOME_SCENES, "threads", "vdso"])
 
 
-@EVERY_PLATFORM
+@on("arm64", "armhf")
 def test_every_instruction_of_a_small_function_and_its_plt_stub(stage):
     """The emulator takes an interrupt after any instruction, so none goes unsampled."""
     programs = stage.build_each_way()
@@ -110,20 +113,17 @@ def test_every_instruction_of_a_small_function_and_its_plt_stub(stage):
         assert sum(frame.function == "rand_r@plt" for frame in sampled) >= 3
 
 
-@EVERY_PLATFORM
+@on("arm64", "armhf", by_default="arm64")
 def test_stacks_that_cannot_be_whole_say_why(stage):
     unwinding.check_stacks_that_cannot_be_whole(stage, stage.build("cut"))
 
 
-@EVERY_PLATFORM
+@on("arm64", "armhf", by_default="armhf")
 def test_bad_tables_and_junk_stacks_harm_no_neighbour(stage):
     unwinding.check_bad_neighbours(stage, "-funwind-tables")
 
 
-@pytest.mark.parametrize("model, abi", [
-    pytest.param(CORTEX_A53, "arm64", id="arm64"),
-    pytest.param(CORTEX_A53, "armhf", id="armhf-on-arm64", marks=pytest.mark.all_boards),
-    pytest.param(CORTEX_A7, "armhf", id="armhf", marks=pytest.mark.all_boards)])
+@on("arm64", "armhf", by_default="arm64")
 def test_python_and_xz(stage):
     """Debian builds these for armhf with no tables at all, so their share is only printed."""
     python, xz = (stage.board.path(f"/usr/bin/{name}", stage.abi) for name in ("python3", "xz"))
@@ -176,7 +176,7 @@ int main(void)
 """
 
 
-@ARMHF
+@on("armhf")
 def test_arm_and_thumb_in_one_program(stage):
     arm = stage.build("arm.o", "-c", "-marm", "-DSELF=in_arm", "-DOTHER=in_thumb", source=SIDE)
     program = stage.build("mixed", "-mthumb", "-DSELF=in_thumb", "-DOTHER=in_arm", arm, source=SIDE)
@@ -197,7 +197,7 @@ def test_arm_and_thumb_in_one_program(stage):
                 if row["function"].startswith("$") or int(row["address"], 16) % 2]
 
 
-@ARMHF
+@on("armhf")
 def test_a_stripped_program_unwinds_by_the_hosts_copy_and_then_without_a_host(stage):
     lab, board = stage.lab, stage.board
     original = stage.build("original", "-Wl,--build-id=uuid")  # new to the board
