@@ -14,7 +14,9 @@
 
 #define USUAL_SAMPLE_SIZE 512 // without a copy
 #define MIN_WANTED_SIZE (256 * KIB)
-#define MAX_WANTED_SIZE (32 * MIB)
+#define MAX_WANTED_SIZE (64 * MIB)
+/* We wake when a ring is a quarter full, or holds this much, which leaves more for a stall. */
+#define MAX_WAKE_SIZE (4 * MIB)
 #define TASK_RING_SIZE (256 * KIB)
 /* All rings of samples together take at most one part in this many of the board's memory. */
 #define MEMORY_PARTS 16
@@ -32,12 +34,13 @@ void rings_close(struct perf *perf)
 static int try_size(struct perf *perf, uint32_t size, uint32_t page_size)
 {
 	uint32_t task_size = MAX(MIN(size, (uint32_t)TASK_RING_SIZE), page_size);
+	uint32_t wake_size = MIN(size / 4, (uint32_t)MAX_WAKE_SIZE);
 	int errnum = 0;
 	vector_for_each(core, &perf->cores) {
 		if (!errnum)
 			errnum = ring_open(&core->rings[RING_TASKS], core->cpu, task_size, 1);
 		if (!errnum && perf->plan.period_ns)
-			errnum = ring_open(&core->rings[RING_SAMPLES], core->cpu, size, size / 4);
+			errnum = ring_open(&core->rings[RING_SAMPLES], core->cpu, size, wake_size);
 	}
 	if (errnum)
 		rings_close(perf);
