@@ -47,7 +47,7 @@ static const struct unwind_rule *find_rule(struct rule_finder *finder, enum mach
 	uint64_t runtime_addr = point.address - point.is_return;
 	if (!mapping || runtime_addr < mapping->start || runtime_addr >= mapping->end)
 		mapping = unwinder->mapping = address_space_find(unwinder->memory, runtime_addr);
-	if (!mapping || !mapping->image)
+	if (!mapping || !mapping->image || machine == MACHINE_X86_32)
 		return mapping ? &none : NULL;
 
 	point.address += mapping->file_offset - mapping->start;
@@ -95,6 +95,8 @@ const struct frames *unwinder_unwind(struct unwinder *unwinder, const struct pro
 	state->address_mask = choose_mask(&process->memory, state);
 	rulebook_begin_walk(unwinder->book);
 	walk_stack(state, &unwinder->finder, &unwinder->frames);
+	if (state->machine == MACHINE_X86_32 && unwinder->frames.end == STACK_END_NO_TABLES)
+		unwinder->frames.end = STACK_END_FRAME_POINTERS; // Tables would not have helped.
 	return &unwinder->frames;
 }
 

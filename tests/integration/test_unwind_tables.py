@@ -1,12 +1,14 @@
 """The rules that gatord makes from real unwind tables, against readelf's reading of them."""
 
 import os
+import platform
 import pwd
 import re
 
 import pytest
 
-from harness import BUILD, ROOT, WORKLOAD_SOURCES, require_perf, require_root, require_tools
+from harness import (BUILD, ROOT, WORKLOAD_SOURCES, require, require_perf, require_root,
+                     require_tools)
 from harness.reader import Capture
 
 REGISTERS = {"rax": 0, "rdx": 1, "rcx": 2, "rbx": 3, "rsi": 4, "rdi": 5, "rbp": 6, "rsp": 7,
@@ -151,3 +153,15 @@ def test_one_users_huge_files_are_not_hashed_without_end(lab):
     images = [image for epoch in Capture(capture).epochs for image in epoch.images.values()]
     assert any("too much such code" in image.problem for image in images)
     assert lab.report(capture)[0]["function"] == "busy"
+
+
+def test_a_32_bit_x86_program_gets_frame_pointers_and_no_advice_on_tables(lab):
+    require_perf()
+    require(platform.machine() == "x86_64", "needs an x86-64 machine")
+    program = lab.compile("""
+        void spin(void) { for (volatile int i = 0; i < 200000000; i++); }
+        void _start(void) { spin(); __asm__ volatile("int $0x80" : : "a"(1), "b"(0)); }
+        """, "-m32", "-O0", "-nostdlib", "-static")
+    capture = lab.record_locally("-A", program)
+    assert (program.name, "_start", "spin") in lab.folded(capture)
+    assert "unwind-tables" not in str(lab.health(capture)["findings"])
