@@ -4,10 +4,10 @@
 
 #include "agent/capture/subjects.h"
 #include "agent/command/command.h"
-#include "agent/sources/annotate/annotate_source.h"
-#include "agent/sources/perf/perf_source.h"
-#include "agent/system/board.h"
+#include "agent/pmu/clusters.h"
+#include "agent/sources/sources.h"
 #include "agent/system/descriptors.h"
+#include "agent/system/hotplug.h"
 #include "protocol/base/clock.h"
 #include "protocol/base/text.h"
 
@@ -17,12 +17,11 @@
 #define SETTLE_NS (50 * NS_PER_US)
 #define CAPTURE_ID_SIZE 16
 
-static const struct source_type *const source_types[] = { &perf_source, &annotate_source };
-#define SOURCE_COUNT ARRAY_SIZE(source_types)
-
 struct capture {
 	struct source_context context;
 	void *sources[SOURCE_COUNT];
+	struct catalog catalog;
+	struct hotplug *hotplug;
 	struct images *images;
 	struct properties facts;
 	struct properties command_environment;
@@ -47,9 +46,11 @@ static struct error *describe(struct capture *capture, const struct capture_setu
 	properties_add(&capture->facts, "capture_id", text);
 	properties_add(&capture->facts, "gatord", GHARIAL_VERSION);
 	board_describe(&capture->facts);
+	clusters_describe(&capture->catalog, &capture->facts);
 
 	struct settings shown = *setup->settings;
 	shown.environment.count = 0; // It may hold secrets.
+	shown.events_xml.count = shown.pmus_xml.count = 0;
 	settings_to_properties(&shown, &capture->facts);
 	if (!shown.command.count)
 		return NULL;
@@ -75,23 +76,49 @@ static struct error *hold_command(struct capture *capture, const struct capture_
 	return NULL;
 }
 
+static struct error *load_catalog(struct capture *capture, const struct capture_setup *setup)
+{
+	const struct settings *settings = setup->settings;
+	bool names_any = settings->counters.count || settings->optional_counters.count ||
+			 settings->events.count || settings->events_xml.count ||
+			 (setup->files && setup->files->more_events.count);
+	return catalog_load(&(struct catalog_recipe){ .files = setup->files,
+						      .settings = settings,
+						      .host_is_trusted = setup->is_trusted,
+						      .built_in_events = names_any },
+			    &capture->catalog);
+}
+
+static struct error *open_sources(struct capture *capture)
+{
+	struct source_context *context = &capture->context;
+	TRY(hotplug_create(context->loop, &context->cores, &capture->hotplug));
+	TRY(choice_create(context->settings, context->catalog, context->recorder,
+			  &context->choice));
+	for (size_t i = 0; i < SOURCE_COUNT; i++)
+		TRY(source_types[i]->open(context, &capture->sources[i]));
+	return choice_finish(context->choice);
+}
+
 static struct error *prepare(struct capture *capture, const struct capture_setup *setup)
 {
 	struct source_context *context = &capture->context;
 	*context = (struct source_context){ .settings = setup->settings,
 					    .loop = setup->loop,
+					    .catalog = &capture->catalog,
+					    .is_trusted = setup->is_trusted,
 					    .facts = &capture->facts,
 					    .command_environment = &capture->command_environment,
 					    .next_round_ns = UINT64_MAX };
 	capture->launch.descriptor_limit = descriptors_raise_limit();
+	TRY(load_catalog(capture, setup));
 	TRY(describe(capture, setup));
 	TRY(images_create(&capture->images));
 	TRY(recorder_create(setup->sink, capture->images, &context->recorder));
 	TRY(tasks_create(setup->settings, capture->images, context->recorder, &context->tasks));
 	vector_for_each(pid, &setup->settings->pids)
 		TRY(subjects_add(&capture->subjects, context->tasks, *pid));
-	for (size_t i = 0; i < SOURCE_COUNT; i++)
-		TRY(source_types[i]->open(context, &capture->sources[i]));
+	TRY(open_sources(capture));
 	return setup->settings->command.count ? hold_command(capture, setup) : NULL;
 }
 
@@ -141,6 +168,10 @@ void capture_destroy(struct capture *capture)
 		return;
 	command_destroy(capture->command);
 	destroy_sources(capture);
+	hotplug_destroy(capture->hotplug);
+	vector_deinit(&capture->context.cores);
+	choice_destroy(capture->context.choice);
+	catalog_deinit(&capture->catalog);
 	subjects_deinit(&capture->subjects);
 	tasks_destroy(capture->context.tasks);
 	recorder_destroy(capture->context.recorder);
@@ -156,7 +187,7 @@ uint64_t capture_deadline_ns(const struct capture *capture)
 		capture->command ? command_deadline_ns(capture->command) : UINT64_MAX;
 	if (capture->end_ns)
 		return deadline_ns;
-	if (capture->reason)
+	if (capture->reason || hotplug_has_news(capture->hotplug))
 		return 0;
 	return MIN(MIN(deadline_ns, capture->limit_ns),
 		   MIN(capture->next_frame_ns, capture->context.next_round_ns));
@@ -186,10 +217,22 @@ static bool has_outlived_its_subjects(struct capture *capture)
 	return !subjects_remain(&capture->subjects);
 }
 
+static struct error *change_core(void *context, uint32_t cpu, bool is_online)
+{
+	struct capture *capture = context;
+	for (size_t i = 0; i < SOURCE_COUNT; i++) {
+		if (capture->sources[i] && source_types[i]->core_changed)
+			TRY(source_types[i]->core_changed(capture->sources[i], cpu, is_online));
+	}
+	return NULL;
+}
+
 static struct error *run_round(struct capture *capture, uint64_t now_ns)
 {
 	struct source_context *context = &capture->context;
 	TRY(collect(capture, now_ns - SETTLE_NS));
+	if (hotplug_has_news(capture->hotplug) || now_ns >= capture->next_frame_ns)
+		TRY(hotplug_update(capture->hotplug, change_core, capture));
 	if (now_ns >= capture->next_exit_check_ns) {
 		capture->next_exit_check_ns = now_ns + EXIT_CHECK_INTERVAL_NS;
 		TRY(tasks_check_exits(context->tasks, now_ns));
@@ -233,7 +276,8 @@ struct error *capture_step(struct capture *capture)
 	if (!capture->reason && now_ns >= capture->limit_ns)
 		capture->reason = "duration";
 	if (!capture->reason &&
-	    now_ns >= MIN(capture->next_frame_ns, capture->context.next_round_ns))
+	    (hotplug_has_news(capture->hotplug) ||
+	     now_ns >= MIN(capture->next_frame_ns, capture->context.next_round_ns)))
 		TRY(run_round(capture, now_ns));
 	return capture->reason ? wind_down(capture) : NULL;
 }

@@ -17,7 +17,7 @@
 #include "agent/system/loop.h"
 #include "agent/system/user.h"
 #include "agent/tasks/images.h"
-#include "protocol/settings/settings.h"
+#include "protocol/counters/catalog.h"
 
 /** All of it must outlive the capture. */
 struct capture_setup {
@@ -27,6 +27,8 @@ struct capture_setup {
 	/** Who a command runs as. With NULL it has the daemon's own user, folder and environment.
 	 */
 	const struct user *run_as;
+	const struct catalog_files *files; // or NULL
+	bool is_trusted; // the settings are from the daemon's own user, not from a remote host
 };
 
 struct capture;

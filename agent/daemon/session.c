@@ -138,7 +138,8 @@ static struct error *session_start(struct session *session, const struct session
 	return capture_start(&(struct capture_setup){ .settings = &session->settings,
 						      .loop = &session->loop,
 						      .sink = &session->sink,
-						      .run_as = setup->run_as },
+						      .run_as = setup->run_as,
+						      .is_trusted = setup->is_private },
 			     &session->capture);
 }
 

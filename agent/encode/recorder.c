@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "agent/encode/definitions.h"
 #include "protocol/base/clock.h"
 #include "protocol/base/intern.h"
 
@@ -26,7 +27,8 @@ struct recorder {
 	uint64_t sequence;
 	struct recorder_totals totals;
 
-	VECTOR(struct stream_record) streams;
+	uint64_t stream_count;
+	struct definitions definitions;
 	struct stacks *stacks;
 	struct intern strings;
 	struct notices notices;
@@ -50,7 +52,7 @@ void recorder_destroy(struct recorder *recorder)
 	if (!recorder)
 		return;
 	error_destroy(recorder->error);
-	vector_deinit(&recorder->streams);
+	definitions_deinit(&recorder->definitions);
 	stacks_destroy(recorder->stacks);
 	intern_deinit(&recorder->strings);
 	notices_deinit(&recorder->notices);
@@ -123,19 +125,23 @@ static struct error *begin_epoch(struct recorder *recorder, uint64_t now_ns)
 	stacks_begin_epoch(recorder->stacks, recorder->epoch);
 	intern_deinit(&recorder->strings);
 	notices_begin_epoch(&recorder->notices);
-	vector_for_each(stream, &recorder->streams)
-		batch_add(&recorder->batch, BLOCK_STREAMS, stream);
+	definitions_write(&recorder->definitions, &recorder->batch);
 	return send_totals(recorder, FRAME_EPOCH, &head);
 }
 
-uint64_t recorder_add_stream(struct recorder *recorder, const char *event, const char *unit,
-			     uint64_t period)
+void recorder_add_definition(struct recorder *recorder, enum block_type type, const void *record)
 {
-	struct stream_record stream = { recorder->streams.count + 1, bytes_from_string(event),
-					bytes_from_string(unit), period };
-	note_memory(recorder, vector_append(&recorder->streams, stream));
+	note_memory(recorder, definitions_add(&recorder->definitions, type, record));
 	if (recorder->epoch)
-		batch_add(&recorder->batch, BLOCK_STREAMS, &stream);
+		batch_add(&recorder->batch, type, record);
+}
+
+uint64_t recorder_add_stream(struct recorder *recorder, enum stream_kind kind, const char *event,
+			     const char *unit, uint64_t period)
+{
+	struct stream_record stream = { ++recorder->stream_count, bytes_from_string(event),
+					bytes_from_string(unit), period, kind };
+	recorder_add_definition(recorder, BLOCK_STREAMS, &stream);
 	return stream.id;
 }
 
@@ -240,22 +246,52 @@ void recorder_thread_changed(struct recorder *recorder, struct thread *thread)
 	flush_if_full(recorder);
 }
 
-static void drop(struct recorder *recorder, enum loss_subject subject, uint64_t time_ns)
+bool recorder_admit(struct recorder *recorder, enum loss_subject subject, uint64_t time_ns)
 {
-	recorder_add_loss(recorder,
-			  (struct loss_record){ time_ns, time_ns, subject, LOSS_SLOW_LINK, 1 });
+	if (UNLIKELY(recorder->congested))
+		recorder_add_loss(recorder, (struct loss_record){ time_ns, time_ns, subject,
+								  LOSS_SLOW_LINK, 1 });
+	return !recorder->congested;
+}
+
+uint64_t recorder_use_thread(struct recorder *recorder, struct thread *thread)
+{
+	state_thread(recorder, thread);
+	return thread->task.id;
+}
+
+void recorder_add_record(struct recorder *recorder, enum block_type type, const void *record)
+{
+	batch_add(&recorder->batch, type, record);
+	flush_if_full(recorder);
+}
+
+void recorder_add_value(struct recorder *recorder, const struct counter_value *value)
+{
+	if (!recorder_admit(recorder, LOST_COUNTER_VALUES, value->time_ns))
+		return;
+	if (value->process)
+		state_process(recorder, value->process);
+	recorder_add_record(
+		recorder, BLOCK_VALUES,
+		&(struct value_record){ .time_ns = value->time_ns,
+					.counter = value->counter,
+					.core = value->core,
+					.process = value->process ? value->process->task.id : 0,
+					.value = zigzag_encode((uint64_t)value->value),
+					.span_ns = value->span_ns,
+					.missed = value->missed });
 }
 
 void recorder_add_sample(struct recorder *recorder, const struct sample *sample)
 {
-	if (UNLIKELY(recorder->congested)) {
-		drop(recorder, LOST_SAMPLES, sample->time_ns);
+	if (!recorder_admit(recorder, LOST_SAMPLES, sample->time_ns))
 		return;
-	}
 	struct sample_record record = { .time_ns = sample->time_ns,
 					.stream = sample->stream,
 					.cpu = sample->cpu,
-					.thread = sample->thread->task.id };
+					.thread = sample->thread->task.id,
+					.weight = sample->weight };
 	state_thread(recorder, sample->thread);
 	note_memory(recorder, stacks_intern(recorder->stacks, sample->thread->process,
 					    &sample->chain, &record));
@@ -279,10 +315,8 @@ static uint64_t intern_text(struct recorder *recorder, struct bytes text)
 void recorder_add_annotation(struct recorder *recorder, struct thread *thread,
 			     struct annotation_record annotation, struct bytes text)
 {
-	if (UNLIKELY(recorder->congested)) {
-		drop(recorder, LOST_ANNOTATIONS, annotation.time_ns);
+	if (!recorder_admit(recorder, LOST_ANNOTATIONS, annotation.time_ns))
 		return;
-	}
 	state_thread(recorder, thread);
 	annotation.thread = thread->task.id;
 	annotation.text = intern_text(recorder, text);
@@ -308,6 +342,11 @@ void recorder_add_finding(struct recorder *recorder, const char *code, const cha
 	va_end(arguments);
 	note_memory(recorder,
 		    notices_add_finding(&recorder->notices, clock_now_ns(), code, message, remedy));
+}
+
+uint64_t recorder_epoch(const struct recorder *recorder)
+{
+	return recorder->epoch;
 }
 
 struct recorder_totals recorder_totals(const struct recorder *recorder)

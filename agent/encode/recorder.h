@@ -19,6 +19,18 @@ struct sample {
 	uint32_t cpu;
 	struct thread *thread;
 	struct call_chain chain;
+	uint64_t weight; // 0 stands for the stream's period
+};
+
+/** As `struct value_record` has it. */
+struct counter_value {
+	uint64_t time_ns;
+	uint64_t counter;
+	uint32_t core;		 // its number plus one, or 0 for the whole board
+	struct process *process; // or NULL
+	int64_t value;
+	uint64_t span_ns;
+	uint32_t missed;
 };
 
 struct recorder_totals {
@@ -33,9 +45,12 @@ struct recorder;
 struct error *recorder_create(struct sink *sink, struct images *images, struct recorder **out);
 void recorder_destroy(struct recorder *recorder);
 
-/** Declares a stream of samples, and gives its id. The strings must outlive the recorder. */
-uint64_t recorder_add_stream(struct recorder *recorder, const char *event, const char *unit,
-			     uint64_t period);
+/** Declares a stream of samples, and gives its id. */
+uint64_t recorder_add_stream(struct recorder *recorder, enum stream_kind kind, const char *event,
+			     const char *unit, uint64_t period);
+
+/** Copies a record that every epoch is to state. It may be called before the beginning. */
+void recorder_add_definition(struct recorder *recorder, enum block_type type, const void *record);
 
 /** Writes the first epoch's head, which carries @p facts. They must outlive the recorder. */
 struct error *recorder_begin(struct recorder *recorder, const struct properties *facts,
@@ -46,6 +61,19 @@ void recorder_add_sample(struct recorder *recorder, const struct sample *sample)
 /** The record's `thread` and `text` are filled in here. */
 void recorder_add_annotation(struct recorder *recorder, struct thread *thread,
 			     struct annotation_record annotation, struct bytes text);
+
+void recorder_add_value(struct recorder *recorder, const struct counter_value *value);
+
+/*
+ * Any other record is added in three steps. Ask recorder_admit(), which otherwise counts it as
+ * lost. Get the ids of its threads from recorder_use_thread(), which states them. Then add it.
+ */
+bool recorder_admit(struct recorder *recorder, enum loss_subject subject, uint64_t time_ns);
+uint64_t recorder_use_thread(struct recorder *recorder, struct thread *thread);
+void recorder_add_record(struct recorder *recorder, enum block_type type, const void *record);
+
+/** Counts from 1. A source that leaves out what has not changed says it again in a new epoch. */
+uint64_t recorder_epoch(const struct recorder *recorder);
 
 /** Losses of one subject and cause are merged until the next frame. */
 void recorder_add_loss(struct recorder *recorder, struct loss_record loss);

@@ -1,6 +1,6 @@
 /*
  * The one interface behind which every kind of data enters a capture. A new source is a folder here
- * and a line in the table in capture/capture.c.
+ * and a line in the table in sources.c.
  *
  * A capture opens each source, forks its command (if it has one) and holds it back, arms each
  * source and lets the command go. It then collects in rounds, at least ten times a second, always
@@ -9,7 +9,9 @@
  */
 #pragma once
 
-#include "agent/encode/recorder.h"
+#include "agent/counters/choice.h"
+#include "agent/counters/offers.h"
+#include "agent/system/board.h"
 #include "agent/system/loop.h"
 #include "agent/tasks/tasks.h"
 #include "protocol/settings/settings.h"
@@ -20,6 +22,10 @@ struct source_context {
 	struct loop *loop;
 	struct tasks *tasks;
 	struct recorder *recorder;
+	const struct catalog *catalog;
+	struct choice *choice; // of counters, while sources open
+	bool is_trusted;   // the settings are from the daemon's own user, not from a remote host
+	cpu_list cores;	   // that are online
 	uint64_t start_ns; // set before arm(); nothing earlier belongs to the capture
 
 	struct properties *facts; // open() and arm() may add to what the capture says of itself
@@ -35,6 +41,13 @@ static inline void source_hurry(struct source_context *context, uint64_t time_ns
 	context->next_round_ns = MIN(context->next_round_ns, time_ns);
 }
 
+/** What a source has to go by when it lists its counters, outside any capture. */
+struct source_survey {
+	const struct catalog *catalog;
+	bool is_trusted;
+	struct offers *offers;
+};
+
 /** An error from any of these ends the capture. What can be done without is a finding instead. */
 struct source_type {
 	/** Leaves @p source NULL if it has nothing to do in this capture. */
@@ -46,4 +59,13 @@ struct source_type {
 	struct error *(*collect)(void *source, uint64_t until_ns);
 	void (*disarm)(void *source);
 	void (*destroy)(void *source);
+
+	// These may be NULL.
+	/**
+	 * A core went offline or came online, and `cores` says so. The kernel has stopped for good
+	 * the events that watched it. One that was away only briefly gets both calls at once.
+	 */
+	struct error *(*core_changed)(void *source, uint32_t cpu, bool is_online);
+	/** Offers every counter that it knows, with the problem of each that it cannot count. */
+	struct error *(*list)(const struct source_survey *survey);
 };

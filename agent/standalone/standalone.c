@@ -131,7 +131,8 @@ struct error *standalone_record(const struct settings *settings, const char *pat
 			 (const int[]){ SIGINT, SIGTERM, signals_hang_up(), 0 }, signal_received));
 	TRY(capture_start(&(struct capture_setup){ .settings = settings,
 						   .loop = &standalone.loop,
-						   .sink = &standalone.sink },
+						   .sink = &standalone.sink,
+						   .is_trusted = true },
 			  &standalone.capture));
 	hand_over_file(&standalone.file);
 	show_findings(&standalone);

@@ -44,6 +44,28 @@ bool board_parse_cpus(const char *text, cpu_list *out)
 	}
 }
 
+bool board_has_cpu(const cpu_list *cpus, uint32_t cpu)
+{
+	vector_for_each(item, cpus) {
+		if (*item == cpu)
+			return true;
+	}
+	return false;
+}
+
+bool board_add_cpu(cpu_list *cpus, uint32_t cpu)
+{
+	if (board_has_cpu(cpus, cpu))
+		return true;
+	if (!vector_append(cpus, cpu))
+		return false;
+	size_t at = cpus->count - 1;
+	for (; at && cpus->items[at - 1] > cpu; at--)
+		cpus->items[at] = cpus->items[at - 1];
+	cpus->items[at] = cpu;
+	return true;
+}
+
 struct error *board_online_cpus(cpu_list *out)
 {
 	char line[4096];

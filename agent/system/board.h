@@ -11,6 +11,11 @@ void board_describe(struct properties *out);
 /** Parses a list as sysfs writes them, such as "0,2-3". False if it is none. */
 bool board_parse_cpus(const char *text, cpu_list *out) MUST_USE;
 
+bool board_has_cpu(const cpu_list *cpus, uint32_t cpu);
+
+/** Puts it in its place in an ordered list, unless it is there. False without memory. */
+bool board_add_cpu(cpu_list *cpus, uint32_t cpu) MUST_USE;
+
 /** The cores that are online. */
 struct error *board_online_cpus(cpu_list *out);
 

@@ -44,6 +44,9 @@ static void put_member(struct buffer *out, const char *separator, const char *na
 	case CELL_NUMBER:
 		buffer_printf(out, "%" PRIu64, cell.number);
 		break;
+	case CELL_REAL:
+		buffer_put_string(out, cell.number ? "true" : "false");
+		break;
 	case CELL_BOOLEAN:
 		buffer_put_string(out, cell.number ? "true" : "false");
 		break;

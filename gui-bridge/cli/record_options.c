@@ -10,6 +10,8 @@ enum {
 	OPTION_QUIET,
 	OPTION_SYSTEM_WIDE,
 	OPTION_STACK_SIZE,
+	OPTION_OFF_CPU,
+	OPTION_NO_SCHEDULING,
 	OPTION_SETTING, // one whose key is the flag's name
 };
 
@@ -24,6 +26,12 @@ static const struct option_spec specs[] = {
 	{ OPTION_SETTING, 0, "stacks", "MODE", "how to find callers: auto, fp or none" },
 	{ OPTION_STACK_SIZE, 0, "stack-size", "BYTES",
 	  "bytes of stack to unwind each sample from,\nup to 65528; the default is 32768" },
+	{ OPTION_SETTING, 0, "event", "NAME",
+	  "sample on this event, not on the timer;\nNAME@N takes one sample for N events" },
+	{ OPTION_SETTING, 0, "counter", "NAME",
+	  "record this counter too; none leaves out the\nusual ones. gharial counters lists them" },
+	{ OPTION_OFF_CPU, 0, "off-cpu", NULL, "record the stack at which each thread blocks" },
+	{ OPTION_NO_SCHEDULING, 0, "no-scheduling", NULL, "leave out who ran where and when" },
 	{ OPTION_SETTING, 0, "pid", "PIDS", "follow these processes and their children" },
 	{ OPTION_SETTING, 0, "process", "NAME", "follow processes of this name, now and later" },
 	{ OPTION_SYSTEM_WIDE, 0, "system-wide", NULL,
@@ -76,6 +84,12 @@ static struct error *take_option(struct record_options *out, const struct option
 		return settings_set_option(&out->settings, "stack_size", options);
 	case OPTION_IMAGE:
 		return image_options_add(&out->image_paths, options->value);
+	case OPTION_OFF_CPU:
+		out->settings.off_cpu = true;
+		break;
+	case OPTION_NO_SCHEDULING:
+		out->settings.no_scheduling = true;
+		break;
 	case OPTION_SYSTEM_WIDE:
 		out->settings.system_wide = true;
 		break;

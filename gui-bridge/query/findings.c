@@ -24,6 +24,12 @@ static const struct loss_subject_text {
 	[LOST_TASK_RECORDS] = { "lost-task-records", "records of tasks and mappings",
 				"some names may be missing; follow fewer processes",
 				"some names may be missing; follow fewer processes" },
+	[LOST_COUNTER_VALUES] = { "lost-counter-values", "values of counters",
+				  "count a rarer tracepoint, or only its hits",
+				  "ask for fewer counters" },
+	[LOST_SCHEDULING] = { "lost-scheduling", "switches and wake-ups",
+			      "run gatord as root, or follow fewer processes",
+			      "follow fewer processes" },
 };
 
 /** Cause 0 stands for any that this version does not know. */
@@ -35,6 +41,7 @@ static const char *const loss_causes[] = {
 	[LOSS_MALFORMED] = "because their data was malformed",
 	[LOSS_LIMIT] = "because a limit on size or number was passed",
 	[LOSS_KERNEL] = "inside the kernel, which does not say why",
+	[LOSS_HOTPLUG] = "on a core that had just come online",
 };
 
 void findings_deinit(struct findings *findings)
@@ -101,6 +108,8 @@ static const char *loss_remedy(const struct loss_subject_text *subject, size_t c
 		return "lower --rate, or raise kernel.perf_event_max_sample_rate on the board";
 	case LOSS_KERNEL:
 		return "if they are a notable share, try another kernel";
+	case LOSS_HOTPLUG:
+		return "keep the cores online during a capture";
 	case LOSS_MALFORMED:
 	case LOSS_LIMIT:
 		return subject->data_remedy;

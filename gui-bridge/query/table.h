@@ -1,6 +1,8 @@
 /* The answer of a view: typed rows that know nothing of the format they will be printed in. */
 #pragma once
 
+#include <math.h>
+
 #include "gui-bridge/query/findings.h"
 
 /** What a column holds, which decides how it sorts and how text output shows it. */
@@ -26,6 +28,7 @@ struct table_column {
 enum cell_kind {
 	CELL_NONE, // not known, or not counted
 	CELL_NUMBER,
+	CELL_REAL,
 	CELL_BOOLEAN,
 	CELL_TEXT,
 };
@@ -35,6 +38,7 @@ struct cell {
 	uint32_t size; // of the text
 	union {
 		uint64_t number;
+		double real;
 		const char *text; // borrowed, and not to be trusted
 	};
 };
@@ -99,6 +103,12 @@ static inline struct cell cell_none(void)
 static inline struct cell cell_number(uint64_t number)
 {
 	return (struct cell){ .kind = CELL_NUMBER, .number = number };
+}
+
+/** NaN and the infinities count as not known. */
+static inline struct cell cell_real(double real)
+{
+	return isfinite(real) ? (struct cell){ .kind = CELL_REAL, .real = real } : cell_none();
 }
 
 static inline struct cell cell_boolean(bool value)

@@ -2,7 +2,7 @@
 
 const struct view *const views[] = {
 	&view_functions, &view_lines,  &view_tree, &view_processes, &view_threads, &view_log,
-	&view_info,	 &view_health, NULL,
+	&view_counters,	 &view_series, &view_info, &view_health,    NULL,
 };
 
 const struct view *view_find(const char *name)

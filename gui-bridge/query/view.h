@@ -20,7 +20,7 @@ struct view {
 };
 
 extern const struct view view_functions, view_lines, view_tree, view_processes, view_threads,
-	view_log, view_info, view_health;
+	view_log, view_counters, view_series, view_info, view_health;
 
 /** All of them, ending in NULL. The first is the default. */
 extern const struct view *const views[];

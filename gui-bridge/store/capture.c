@@ -69,6 +69,9 @@ void store_destroy(struct store *store)
 	samples_deinit(&store->samples);
 	vector_deinit(&store->annotations);
 	vector_deinit(&store->losses);
+	store_counters_deinit(&store->counters);
+	store_traces_deinit(&store->traces);
+	store_sched_deinit(&store->sched);
 	intake_deinit(&store->intake);
 	free(store);
 }

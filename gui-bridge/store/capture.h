@@ -29,6 +29,8 @@ struct store_totals {
 	struct store_loss lost_samples; // on the board, or to damage since
 	struct store_loss lost_annotations;
 	struct store_loss lost_task_records;
+	struct store_loss lost_counter_values;
+	struct store_loss lost_scheduling;
 	uint64_t start_ns;
 	uint64_t end_ns; // as END states it; until then, the latest time seen
 };

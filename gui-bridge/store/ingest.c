@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "gui-bridge/store/rows.h"
 #include "protocol/format/block.h"
 
 enum {
@@ -15,19 +16,9 @@ enum {
 	LATE_NAME_REACH = 64,
 };
 
-static struct error *undefined(const char *noun, uint64_t id)
-{
-	return error_create(ERROR_MALFORMED, "%s %" PRIu64 " is used but not defined", noun, id);
-}
-
 static struct error *out_of_order(const char *noun, uint64_t id)
 {
 	return error_create(ERROR_MALFORMED, "%s %" PRIu64 " is defined out of order", noun, id);
-}
-
-static struct error *out_of_range(const char *noun, uint64_t value)
-{
-	return error_create(ERROR_MALFORMED, "%s %" PRIu64 " is out of range", noun, value);
 }
 
 static struct error *too_deep(void)
@@ -44,35 +35,6 @@ static struct error *spend(struct store *store, uint64_t cost)
 	return NULL;
 }
 
-/** Points @p text at the store's own copy. */
-static MUST_USE bool keep_text(struct store *store, struct bytes *text)
-{
-	uint32_t number = intern_add(&store->texts, *text);
-	if (number != INTERN_NONE)
-		*text = intern_bytes(&store->texts, number);
-	return number != INTERN_NONE;
-}
-
-static struct error *find_row(const struct map *ids, const char *noun, uint64_t id, uint32_t *index)
-{
-	uint64_t found = map_get(ids, id);
-	*index = (uint32_t)(found - 1);
-	return found ? NULL : undefined(noun, id);
-}
-
-/** The row of @p rows that @p key has in @p keys; if it is new, a zeroed one. NULL without memory.
- */
-#define row_for_key(rows, keys, key)                           \
-	({                                                     \
-		size_t number_ = (size_t)map_get(keys, key);   \
-		if (!number_ && (rows)->count < UINT32_MAX &&  \
-		    vector_reserve(rows, (rows)->count + 1) && \
-		    map_put(keys, key, (rows)->count + 1) &&   \
-		    vector_resize(rows, (rows)->count + 1))    \
-			number_ = (rows)->count;               \
-		number_ ? &(rows)->items[number_ - 1] : NULL;  \
-	})
-
 static struct error *add_stream(struct store *store, struct stream_record record)
 {
 	if (store->streams.count > UINT16_MAX)
@@ -86,6 +48,7 @@ static struct error *add_stream(struct store *store, struct stream_record record
 	stream->event = (const char *)record.event.data;
 	stream->unit = (const char *)record.unit.data;
 	stream->period = record.period;
+	stream->kind = record.kind;
 	return NULL;
 }
 
@@ -148,6 +111,8 @@ static struct error *add_thread(struct store *store, const struct thread_record 
 		return error_no_memory();
 	thread->process = process;
 	thread->tid = (uint32_t)record->tid;
+	thread->start_ns = record->start_ns;
+	thread->end_ns = record->end_ns;
 	return add_name(store, &thread->names, record->named_ns, record->name);
 }
 
@@ -263,14 +228,21 @@ static struct error *add_annotation(struct store *store, const struct annotation
 	return NULL;
 }
 
+static struct store_loss *total_of(struct store_totals *totals, uint64_t subject)
+{
+	struct store_loss *const all[] = {
+		[LOST_SAMPLES] = &totals->lost_samples,
+		[LOST_ANNOTATIONS] = &totals->lost_annotations,
+		[LOST_TASK_RECORDS] = &totals->lost_task_records,
+		[LOST_COUNTER_VALUES] = &totals->lost_counter_values,
+		[LOST_SCHEDULING] = &totals->lost_scheduling,
+	};
+	return subject < ARRAY_SIZE(all) ? all[subject] : NULL;
+}
+
 static struct error *add_loss(struct store *store, const struct loss_record *record)
 {
-	struct store_totals *totals = &store->totals;
-	struct store_loss *total = record->subject == LOST_SAMPLES	 ? &totals->lost_samples
-				   : record->subject == LOST_ANNOTATIONS ? &totals->lost_annotations
-				   : record->subject == LOST_TASK_RECORDS
-					   ? &totals->lost_task_records
-					   : NULL;
+	struct store_loss *total = total_of(&store->totals, record->subject);
 	if (!total)
 		return NULL;
 	if (record->count > INT64_MAX - MIN(total->count, (uint64_t)INT64_MAX))
@@ -335,6 +307,18 @@ static struct error *add_record(void *context, enum block_type type, const union
 		return add_finding(store, record->finding);
 	case BLOCK_SYMBOLS:
 		return add_symbol(store, record->symbol);
+	case BLOCK_COUNTERS:
+		return store_add_counter(store, &record->counter);
+	case BLOCK_VALUES:
+		return store_add_value(store, &record->value);
+	case BLOCK_TRACE_RULES:
+		return store_add_trace_rule(store, &record->trace_rule);
+	case BLOCK_TRACES:
+		return store_add_trace(store, &record->trace);
+	case BLOCK_SWITCHES:
+		return store_add_switch(store, &record->switched);
+	case BLOCK_WAKEUPS:
+		return store_add_wakeup(store, &record->wakeup);
 	default:
 		return NULL;
 	}

@@ -7,6 +7,9 @@
 #pragma once
 
 #include "gui-bridge/store/capture.h"
+#include "gui-bridge/store/counters.h"
+#include "gui-bridge/store/sched.h"
+#include "gui-bridge/store/traces.h"
 #include "protocol/base/intern.h"
 #include "protocol/base/map.h"
 
@@ -16,6 +19,7 @@ struct store_stream {
 	const char *event;
 	const char *unit;
 	uint64_t period;
+	uint64_t kind;
 	uint64_t samples;
 };
 
@@ -44,6 +48,8 @@ struct store_process {
 struct store_thread {
 	uint32_t process;
 	uint32_t tid;
+	uint64_t start_ns; // as for a process
+	uint64_t end_ns;
 	name_history names;
 };
 
@@ -130,6 +136,10 @@ struct store {
 	struct sample_columns samples;
 	VECTOR(struct store_annotation) annotations;
 	VECTOR(struct loss_record) losses;
+
+	struct store_counters counters;
+	struct store_traces traces;
+	struct store_sched sched;
 
 	struct store_intake intake;
 };

@@ -8,7 +8,9 @@
  */
 #pragma once
 
-#include "protocol/base/bytes.h"
+#include "protocol/format/counter_records.h"
+#include "protocol/format/sched_records.h"
+#include "protocol/format/trace_records.h"
 
 #define CAPTURE_FORMAT_VERSION 1
 
@@ -26,6 +28,12 @@ enum block_type {
 	BLOCK_LOSSES = 10,
 	BLOCK_FINDINGS = 11,
 	BLOCK_SYMBOLS = 12,
+	BLOCK_COUNTERS = 13,
+	BLOCK_VALUES = 14,
+	BLOCK_TRACE_RULES = 15,
+	BLOCK_TRACES = 16,
+	BLOCK_SWITCHES = 17,
+	BLOCK_WAKEUPS = 18,
 	BLOCK_TYPE_END,
 };
 
@@ -34,11 +42,18 @@ enum block_type {
  * Each epoch states those that it uses, and states one again when it changes.
  */
 
+enum stream_kind {
+	STREAM_SAMPLES = 0,    // the user asked for it
+	STREAM_OF_COUNTER = 1, // it shares out the counter of the same name among functions
+	STREAM_OFF_CPU = 2,    // a sample is a thread as it stops running, and carries no weight
+};
+
 struct stream_record {
 	uint64_t id;
 	struct bytes event; // "cpu-clock"
 	struct bytes unit;  // of the period and the weights: "ns"
 	uint64_t period;
+	uint64_t kind;
 };
 
 /** Says what the address of a location in the image means. */
@@ -160,6 +175,8 @@ enum loss_subject {
 	LOST_SAMPLES = 1,
 	LOST_ANNOTATIONS = 2,
 	LOST_TASK_RECORDS = 3, // forks, execs, exits, names and mappings
+	LOST_COUNTER_VALUES = 4,
+	LOST_SCHEDULING = 5, // switches and wake-ups
 };
 
 enum loss_cause {
@@ -169,6 +186,7 @@ enum loss_cause {
 	LOSS_MALFORMED = 4, // the producer's data made no sense
 	LOSS_LIMIT = 5,	    // it was too large, or there were too many producers
 	LOSS_KERNEL = 6,    // the kernel counted it as lost, although its ring had room
+	LOSS_HOTPLUG = 7,   // a core came online, and ran before it was watched
 };
 
 struct loss_record {
@@ -211,4 +229,10 @@ union record {
 	struct loss_record loss;
 	struct finding_record finding;
 	struct symbol_record symbol;
+	struct counter_record counter;
+	struct value_record value;
+	struct trace_rule_record trace_rule;
+	struct trace_record trace;
+	struct switch_record switched;
+	struct wakeup_record wakeup;
 };

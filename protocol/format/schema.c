@@ -11,6 +11,7 @@
 static const struct column_schema schemas[BLOCK_TYPE_END][SCHEMA_MAX_COLUMNS + 1] = {
 	[BLOCK_STREAMS] = {
 		PLAIN(stream.id), BYTES(stream.event), BYTES(stream.unit), PLAIN(stream.period),
+		PLAIN(stream.kind),
 	},
 	[BLOCK_IMAGES] = {
 		DELTA(image.id), PLAIN(image.kind), BYTES(image.path), PLAIN(image.identity_kind),
@@ -54,6 +55,31 @@ static const struct column_schema schemas[BLOCK_TYPE_END][SCHEMA_MAX_COLUMNS + 1
 	},
 	[BLOCK_SYMBOLS] = {
 		PLAIN(symbol.image), DELTA(symbol.address), PLAIN(symbol.size), BYTES(symbol.name),
+	},
+	[BLOCK_COUNTERS] = {
+		DELTA(counter.id), BYTES(counter.name), BYTES(counter.aliases), BYTES(counter.title),
+		BYTES(counter.label), BYTES(counter.description), BYTES(counter.unit),
+		PLAIN(counter.class), PLAIN(counter.display), PLAIN(counter.traits),
+		BYTES(counter.multiplier), PLAIN(counter.color), BYTES(counter.formula),
+		BYTES(counter.problem), BYTES(counter.remedy),
+	},
+	[BLOCK_VALUES] = {
+		DELTA(value.time_ns), DELTA(value.counter), PLAIN(value.core), DELTA(value.process),
+		PLAIN(value.value), DELTA(value.span_ns), PLAIN(value.missed),
+	},
+	[BLOCK_TRACE_RULES] = {
+		PLAIN(trace_rule.counter), BYTES(trace_rule.format), BYTES(trace_rule.regex),
+		PLAIN(trace_rule.long_size),
+	},
+	[BLOCK_TRACES] = {
+		DELTA(trace.time_ns), PLAIN(trace.counter), PLAIN(trace.cpu), BYTES(trace.fields),
+	},
+	[BLOCK_SWITCHES] = {
+		DELTA(switched.time_ns), PLAIN(switched.cpu), DELTA(switched.previous),
+		PLAIN(switched.state), DELTA(switched.next),
+	},
+	[BLOCK_WAKEUPS] = {
+		DELTA(wakeup.time_ns), DELTA(wakeup.thread), DELTA(wakeup.waker), PLAIN(wakeup.cause),
 	},
 };
 // clang-format on

@@ -3,7 +3,7 @@
 
 #include "protocol/format/records.h"
 
-#define SCHEMA_MAX_COLUMNS 12
+#define SCHEMA_MAX_COLUMNS 16
 /** The one unit that we write besides 1. */
 #define SCHEMA_MICROSECONDS 1000
 

@@ -6,9 +6,30 @@
 #include "protocol/base/clock.h"
 #include "protocol/base/text.h"
 
-const char *const settings_keys[] = { "rate",	     "stacks", "stack_size", "duration",
-				      "system_wide", "pid",    "process",    "command",
-				      "cwd",	     "env",    "label",	     NULL };
+const char *const settings_keys[] = { "rate",
+				      "stacks",
+				      "stack_size",
+				      "duration",
+				      "system_wide",
+				      "pid",
+				      "process",
+				      "command",
+				      "cwd",
+				      "env",
+				      "label",
+				      "counter",
+				      "optional_counter",
+				      "default_counters",
+				      "event",
+				      "events_xml",
+				      "pmus_xml",
+				      "off_cpu",
+				      "scheduling",
+				      "exclude_kernel",
+				      "inherit",
+				      "ring_pages",
+				      "pmu_counters",
+				      NULL };
 
 static const char *const stacks_names[] = {
 	[STACKS_AUTO] = "auto", [STACKS_FRAME_POINTERS] = "fp", [STACKS_NONE] = "none"
@@ -20,6 +41,12 @@ void settings_deinit(struct settings *settings)
 	vector_deinit(&settings->command);
 	vector_deinit(&settings->environment);
 	vector_deinit(&settings->labels);
+	vector_deinit(&settings->counters);
+	vector_deinit(&settings->optional_counters);
+	vector_deinit(&settings->events);
+	vector_deinit(&settings->events_xml);
+	vector_deinit(&settings->pmus_xml);
+	arena_deinit(&settings->text);
 }
 
 static struct error *wants(const char *expected, const char *value)
@@ -104,6 +131,73 @@ static struct error *set_name(const char **field, const char *value)
 	return *value ? NULL : wants("a name", value);
 }
 
+/** Commas part names, except in one with a slash: a path and its regex, or a PMU and its terms. */
+static struct error *add_names(struct settings *settings, string_list *list, const char *value)
+{
+	char *rest = arena_copy(&settings->text, bytes_from_string(value));
+	if (!rest)
+		return error_no_memory();
+	if (strchr(value, '/'))
+		return add_string(list, rest);
+	for (char *name; (name = strsep(&rest, ","));) {
+		name += strspn(name, " ");
+		for (char *end = strchr(name, '\0'); end > name && end[-1] == ' ';)
+			*--end = '\0';
+		if (!*name)
+			return wants("names with commas between them", value);
+		if (list == &settings->counters && !strcasecmp(name, "none"))
+			settings->no_default_counters = true;
+		else
+			TRY(add_string(list, name));
+	}
+	return NULL;
+}
+
+static struct error *set_count(uint32_t *field, const char *value)
+{
+	uint64_t count;
+	if (!text_parse_u64(value, INT32_MAX, &count) || !count)
+		return wants("a whole number above 0", value);
+	*field = (uint32_t)count;
+	return NULL;
+}
+
+static struct error *set_sources(struct settings *settings, const char *key, const char *value)
+{
+	if (!strcmp(key, "counter"))
+		return add_names(settings, &settings->counters, value);
+	if (!strcmp(key, "optional_counter"))
+		return add_names(settings, &settings->optional_counters, value);
+	if (!strcmp(key, "event"))
+		return add_names(settings, &settings->events, value);
+	if (!strcmp(key, "events_xml"))
+		return add_string(&settings->events_xml, value);
+	if (!strcmp(key, "pmus_xml"))
+		return add_string(&settings->pmus_xml, value);
+	if (!strcmp(key, "pmu_counters"))
+		return set_count(&settings->pmu_counters, value);
+	if (!strcmp(key, "ring_pages")) {
+		TRY(set_count(&settings->ring_pages, value));
+		return settings->ring_pages & (settings->ring_pages - 1)
+			       ? wants("a power of two", value)
+			       : NULL;
+	}
+	bool yes = !strcmp(value, "yes");
+	if (!strcmp(key, "system_wide"))
+		settings->system_wide = yes;
+	else if (!strcmp(key, "default_counters"))
+		settings->no_default_counters = !yes;
+	else if (!strcmp(key, "off_cpu"))
+		settings->off_cpu = yes;
+	else if (!strcmp(key, "scheduling"))
+		settings->no_scheduling = !yes;
+	else if (!strcmp(key, "exclude_kernel"))
+		settings->exclude_kernel = yes;
+	else if (!strcmp(key, "inherit"))
+		settings->first_threads_only = !yes;
+	return NULL;
+}
+
 struct error *settings_set(struct settings *settings, const char *key, const char *value)
 {
 	if (!strcmp(key, "rate"))
@@ -128,9 +222,7 @@ struct error *settings_set(struct settings *settings, const char *key, const cha
 		return add_assignment(&settings->environment, value);
 	if (!strcmp(key, "label"))
 		return add_assignment(&settings->labels, value);
-	if (!strcmp(key, "system_wide"))
-		settings->system_wide = !strcmp(value, "yes");
-	return NULL;
+	return set_sources(settings, key, value);
 }
 
 static struct error *name_setting(struct error *cause, const char *prefix, const char *name)
@@ -146,6 +238,36 @@ struct error *settings_set_option(struct settings *settings, const char *key,
 				  const struct options *options)
 {
 	return name_setting(settings_set(settings, key, options->value), "--", options->spec->name);
+}
+
+static void add_all(struct properties *out, const char *key, const string_list *values)
+{
+	vector_for_each(value, values)
+		properties_add(out, key, *value);
+}
+
+/** Only what differs from the default. */
+static void add_sources(const struct settings *settings, struct properties *out)
+{
+	add_all(out, "counter", &settings->counters);
+	add_all(out, "optional_counter", &settings->optional_counters);
+	add_all(out, "event", &settings->events);
+	add_all(out, "events_xml", &settings->events_xml);
+	add_all(out, "pmus_xml", &settings->pmus_xml);
+	if (settings->no_default_counters)
+		properties_add(out, "default_counters", "no");
+	if (settings->off_cpu)
+		properties_add(out, "off_cpu", "yes");
+	if (settings->no_scheduling)
+		properties_add(out, "scheduling", "no");
+	if (settings->exclude_kernel)
+		properties_add(out, "exclude_kernel", "yes");
+	if (settings->first_threads_only)
+		properties_add(out, "inherit", "no");
+	if (settings->ring_pages)
+		properties_add_u64(out, "ring_pages", settings->ring_pages);
+	if (settings->pmu_counters)
+		properties_add_u64(out, "pmu_counters", settings->pmu_counters);
 }
 
 void settings_to_properties(const struct settings *settings, struct properties *out)
@@ -169,14 +291,12 @@ void settings_to_properties(const struct settings *settings, struct properties *
 		properties_add_u64(out, "pid", (uint64_t)*pid);
 	if (settings->process)
 		properties_add(out, "process", settings->process);
-	vector_for_each(word, &settings->command)
-		properties_add(out, "command", *word);
+	add_all(out, "command", &settings->command);
 	if (settings->cwd)
 		properties_add(out, "cwd", settings->cwd);
-	vector_for_each(assignment, &settings->environment)
-		properties_add(out, "env", *assignment);
-	vector_for_each(label, &settings->labels)
-		properties_add(out, "label", *label);
+	add_all(out, "env", &settings->environment);
+	add_all(out, "label", &settings->labels);
+	add_sources(settings, out);
 }
 
 struct error *settings_from_properties(struct settings *settings,

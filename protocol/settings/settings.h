@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include "protocol/base/arena.h"
 #include "protocol/base/options.h"
 #include "protocol/format/properties.h"
 
@@ -34,6 +35,21 @@ struct settings {
 	const char *cwd;	 // or NULL
 	string_list environment; // NAME=VALUE
 	string_list labels;	 // NAME=VALUE
+
+	string_list counters;	       // a name that the board does not know is an error
+	string_list optional_counters; // here it draws a warning, as in gator
+	bool no_default_counters;
+	string_list events;	// NAME or NAME@PERIOD, to sample on in place of the timer
+	string_list events_xml; // whole files, as UTF-8
+	string_list pmus_xml;
+	bool off_cpu;
+	bool no_scheduling;
+	bool exclude_kernel;
+	bool first_threads_only; // what they start is not followed
+	uint32_t ring_pages;	 // of each core's ring of samples, or 0 to choose
+	uint32_t pmu_counters;	 // the programmable counters to use at once, or 0 for all
+
+	struct arena text; // for strings that nobody else owns
 };
 
 /** The keys of settings_to_properties(), ending in NULL. */

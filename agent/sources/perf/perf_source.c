@@ -72,8 +72,8 @@ static struct error *perf_open(struct source_context *context, void **source)
 	perf->context = context;
 	perf->plan = plan;
 	if (plan.period_ns)
-		perf->stream =
-			recorder_add_stream(context->recorder, "cpu-clock", "ns", plan.period_ns);
+		perf->stream = recorder_add_stream(context->recorder, STREAM_SAMPLES, "cpu-clock",
+						   "ns", plan.period_ns);
 	const char *problem = plan.kernel ? kernel_symbols_problem() : NULL;
 	if (problem)
 		recorder_add_finding(context->recorder, "no-kernel-symbols",
@@ -181,5 +181,10 @@ static void perf_destroy(void *source)
 	free(perf);
 }
 
-const struct source_type perf_source = { perf_open, perf_arm, perf_collect, perf_disarm,
-					 perf_destroy };
+const struct source_type perf_source = {
+	.open = perf_open,
+	.arm = perf_arm,
+	.collect = perf_collect,
+	.disarm = perf_disarm,
+	.destroy = perf_destroy,
+};

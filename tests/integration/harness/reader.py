@@ -25,7 +25,7 @@ LOST_SAMPLES, KERNEL_LOSS = 1, 6  # a subject of losses, and a cause
 
 # Each block's name and columns. A star marks a column of bytes.
 BLOCKS = {
-    1: ("streams", "id *event *unit period"),
+    1: ("streams", "id *event *unit period kind"),
     2: ("images", "id kind *path identity_kind *identity size process *problem machine"),
     3: ("processes", "id pid birth generation parent_pid start end name_time *name"),
     4: ("threads", "id process tid start end name_time *name"),
@@ -37,6 +37,13 @@ BLOCKS = {
     10: ("losses", "start end subject cause count"),
     11: ("findings", "time *code *message *remedy"),
     12: ("symbols", "image address size *name"),
+    13: ("counters", "id *name *aliases *title *label *description *unit kind display traits "
+                     "*multiplier colour *formula *problem *remedy"),
+    14: ("values", "time counter core process value span missed"),
+    15: ("trace_rules", "counter *format *regex long_size"),
+    16: ("traces", "time counter cpu *fields"),
+    17: ("switches", "time cpu previous state next"),
+    18: ("wakeups", "time thread waker cause"),
 }
 
 # The columns that hold the id of a definition, and the block that defines it.
@@ -47,6 +54,8 @@ REFERENCES = {
     "samples": {"stream": "streams", "thread": "threads", "stack": "stacks",
                 "location": "locations"},
     "annotations": {"thread": "threads", "text": "strings"},
+    "values": {"counter": "counters"},
+    "traces": {"counter": "counters"},
 }
 
 Frame = namedtuple("Frame", "type sequence payload stored")

@@ -72,7 +72,7 @@ static int set_up(void **state)
 				      (struct mapping){ .start = CODE_START, .end = CODE_END }));
 	assert_ok(images_create(&bench->images));
 	assert_ok(recorder_create(&bench->sink, bench->images, &bench->recorder));
-	recorder_add_stream(bench->recorder, "cpu-clock", "ns", 1000);
+	recorder_add_stream(bench->recorder, STREAM_SAMPLES, "cpu-clock", "ns", 1000);
 	assert_ok(recorder_begin(bench->recorder, &bench->facts, 1));
 	return 0;
 }

@@ -93,7 +93,8 @@ static inline void draft_epoch(struct draft *draft)
 	draft->next =
 		(struct sample_record){ .stream = 1, .thread = 1, .stack = STACK_END_COMPLETE };
 	draft->image = 1;
-	draft_add(draft, BLOCK_STREAMS, stream, 1, TEXT("cpu-clock"), TEXT("ns"), DRAFT_PERIOD_NS);
+	draft_add(draft, BLOCK_STREAMS, stream, 1, TEXT("cpu-clock"), TEXT("ns"), DRAFT_PERIOD_NS,
+		  STREAM_SAMPLES);
 	draft_add(draft, BLOCK_IMAGES, image, .id = 1, .kind = IMAGE_ELF,
 		  .path = TEXT("/no/such/app"));
 	draft_task(draft, 1, 100, "app");

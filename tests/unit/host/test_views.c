@@ -82,7 +82,8 @@ static void weights_default_to_the_period_and_streams_stay_apart(void **state)
 	AUTO(answer_deinit) struct answer answer = { 0 };
 	struct draft *draft = &answer.draft;
 	draft_epoch(draft);
-	draft_add(draft, BLOCK_STREAMS, stream, 7, TEXT("faults"), TEXT("events"), 10);
+	draft_add(draft, BLOCK_STREAMS, stream, 7, TEXT("faults"), TEXT("events"), 10,
+		  STREAM_SAMPLES);
 	draft_samples(draft, "a", 1);
 	draft->next.weight = 5;
 	draft_samples(draft, "a", 1);
