@@ -1,4 +1,5 @@
-gharial_component(gharial_agent gharial_protocol)
+find_package(Threads REQUIRED)
+gharial_component(gharial_agent gharial_protocol Threads::Threads)
 
 add_executable(gatord cli/main.c)
 gharial_target(gatord)

@@ -33,6 +33,8 @@ if(GHARIAL_HOST)
 		SUFFIXES libdwarf libdwarf-0 libdwarf-2 PACKAGE libdwarf-dev)
 	gharial_dependency(libiberty HEADER demangle.h LIBRARIES iberty SUFFIXES libiberty
 		PACKAGE libiberty-dev)
+	gharial_dependency(libtraceevent HEADER event-parse.h LIBRARIES traceevent SUFFIXES traceevent
+		PACKAGE libtraceevent-dev)
 	gharial_dependency(jansson HEADER jansson.h LIBRARIES jansson PACKAGE libjansson-dev)
 	gharial_dependency(cmocka OPTIONAL HEADER cmocka.h LIBRARIES cmocka)
 endif()

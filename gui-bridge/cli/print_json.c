@@ -45,7 +45,7 @@ static void put_member(struct buffer *out, const char *separator, const char *na
 		buffer_printf(out, "%" PRIu64, cell.number);
 		break;
 	case CELL_REAL:
-		buffer_put_string(out, cell.number ? "true" : "false");
+		buffer_printf(out, "%.15g", cell.real);
 		break;
 	case CELL_BOOLEAN:
 		buffer_put_string(out, cell.number ? "true" : "false");

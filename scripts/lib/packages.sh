@@ -12,6 +12,7 @@ packages_for() {
 			ninja-build       Ninja, or else make
 			libmbedtls-dev    mbedTLS 2.28 or 3.6, with headers
 			libzstd-dev       zstd, with headers
+			libxml2-dev       libxml2, with headers
 		EOF
 		;;
 	build)
@@ -21,6 +22,7 @@ packages_for() {
 			libdwarf-dev      libdwarf, with headers
 			libiberty-dev     libiberty from binutils, with headers
 			libjansson-dev    Jansson, with headers
+			libtraceevent-dev libtraceevent, with headers
 			zlib1g-dev        zlib, with headers
 		EOF
 		;;
@@ -39,6 +41,7 @@ packages_for() {
 		cat <<-EOF
 			qemu-system-arm   QEMU for Arm and AArch64
 			openssh-client    ssh and ssh-keygen
+			make              make, to build kernel modules
 		EOF
 		;;
 	test)
