@@ -29,6 +29,8 @@ const char *const settings_keys[] = { "rate",
 				      "inherit",
 				      "ring_pages",
 				      "pmu_counters",
+				      "stop_on_exit",
+				      "size_limit",
 				      NULL };
 
 static const char *const stacks_names[] = {
@@ -187,6 +189,8 @@ static struct error *set_sources(struct settings *settings, const char *key, con
 		settings->system_wide = yes;
 	else if (!strcmp(key, "default_counters"))
 		settings->no_default_counters = !yes;
+	else if (!strcmp(key, "stop_on_exit"))
+		settings->stop_on_exit = yes ? STOP_ALWAYS : STOP_NEVER;
 	else if (!strcmp(key, "off_cpu"))
 		settings->off_cpu = yes;
 	else if (!strcmp(key, "scheduling"))
@@ -210,6 +214,10 @@ struct error *settings_set(struct settings *settings, const char *key, const cha
 		return text_parse_duration(value, NS_PER_S, &settings->duration_ns)
 			       ? NULL
 			       : wants("a number of seconds", value);
+	if (!strcmp(key, "size_limit"))
+		return text_parse_u64(value, INT64_MAX, &settings->size_limit)
+			       ? NULL
+			       : wants("a number of bytes", value);
 	if (!strcmp(key, "pid"))
 		return add_pids(settings, value);
 	if (!strcmp(key, "process"))
@@ -264,6 +272,11 @@ static void add_sources(const struct settings *settings, struct properties *out)
 		properties_add(out, "exclude_kernel", "yes");
 	if (settings->first_threads_only)
 		properties_add(out, "inherit", "no");
+	if (settings->stop_on_exit != STOP_UNLESS_NAMED)
+		properties_add(out, "stop_on_exit",
+			       settings->stop_on_exit == STOP_ALWAYS ? "yes" : "no");
+	if (settings->size_limit)
+		properties_add_u64(out, "size_limit", settings->size_limit);
 	if (settings->ring_pages)
 		properties_add_u64(out, "ring_pages", settings->ring_pages);
 	if (settings->pmu_counters)

@@ -20,6 +20,13 @@ enum stacks_mode {
 	STACKS_NONE
 };
 
+/** Whether a capture ends when what it follows has gone. */
+enum stop_on_exit {
+	STOP_UNLESS_NAMED, // a process that is followed by name may start again
+	STOP_ALWAYS,
+	STOP_NEVER,
+};
+
 typedef VECTOR(const char *) string_list;
 
 /** The strings are borrowed, from the program's arguments or from a list of properties. */
@@ -28,7 +35,9 @@ struct settings {
 	enum stacks_mode stacks;
 	uint32_t stack_size;  // of the copy that each sample is unwound from
 	uint64_t duration_ns; // 0 has no limit
-	bool system_wide;     // asked for outright: see settings_sees_everything()
+	uint64_t size_limit;  // in bytes of frames; 0 has none
+	enum stop_on_exit stop_on_exit;
+	bool system_wide; // asked for outright: see settings_sees_everything()
 	VECTOR(pid_t) pids;
 	const char *process;	 // a name to follow, or NULL
 	string_list command;	 // empty if there is none
