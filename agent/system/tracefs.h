@@ -6,7 +6,7 @@
 
 #include "protocol/base/arena.h"
 #include "protocol/base/error.h"
-#include "protocol/base/vector.h"
+#include "protocol/settings/settings.h"
 
 struct tracepoint_field {
 	const char *name;
@@ -31,7 +31,13 @@ struct tracepoint {
  */
 struct error *tracepoint_load(const char *name, struct tracepoint *out);
 
-/** The same from the text of a `format` file. */
+/**
+ * Appends the tracepoints of @p system, or with NULL the systems, sorted and by their bare names,
+ * which @p text keeps. Errors are as above.
+ */
+struct error *tracepoint_list(const char *system, struct arena *text, string_list *out);
+
+/** Like tracepoint_load(), from the text of a `format` file. */
 struct error *tracepoint_parse(const char *format, struct tracepoint *out);
 
 void tracepoint_deinit(struct tracepoint *tracepoint);
@@ -47,7 +53,7 @@ static inline int64_t tracepoint_read(const struct tracepoint_field *field, stru
 	    field->size > raw.size - field->offset)
 		return 0;
 	uint64_t value = 0, sign = (uint64_t)field->is_signed << (8 * field->size - 1);
-	memcpy(&value, raw.data + field->offset,
-	       field->size); // Every kernel of ours is little-endian.
+	// Every kernel of ours is little-endian.
+	memcpy(&value, raw.data + field->offset, field->size);
 	return (int64_t)((value ^ sign) - sign);
 }
