@@ -24,9 +24,10 @@ enum pmu_kind {
 struct pmu_event {
 	struct counter_spec spec;
 	enum pmu_kind kind;
-	VECTOR(struct pmu_part) parts; // on disjoint cores
+	VECTOR(struct pmu_part) parts; // on disjoint cores; open each on a core, never with cpu -1
 	bool is_timer;		       // cpu-clock or task-clock, whose period is in ns
-	bool is_in_kernel; // it would count 0 with exclude_kernel, as context switches do
+	bool is_in_kernel;	// it would count 0 with exclude_kernel, as context switches do
+	bool takes_no_excludes; // any exclude_ flag makes it fail, as on an ARM1176 or a Cortex-A9
 
 	const char *problem, *remedy; // why it cannot be counted, or NULL
 	const char *sampling_problem; // why it cannot be sampled on, or NULL
@@ -45,6 +46,8 @@ DEFINE_AUTO_DESTROY(pmus)
  * Finds an event by mnemonic, raw code, perf's name or gator's name, and keeps it. @p out is NULL
  * if the name is none of those. Otherwise spec_has_name() holds for it, and two names of one event
  * give specs with one `name`. A name that is recognisably an event's but malformed is an error.
+ *
+ * Each name that an event is found by joins its aliases, so find them all before defining any.
  */
 struct error *pmus_find(struct pmus *pmus, const char *name, const struct pmu_event **out);
 

@@ -15,6 +15,7 @@
     board.host_path("/usr/bin/xz", "armhf")     the same file on this machine
     board.libc("arm64")                         and so is this
     board.tool("strip", "armhf")                the name of a cross tool
+    board.run(*board.perf(), "stat", program)   Linux's perf
 
 The fixture `board` is boot(CORTEX_A53). The models are in scripts/lib/boards/models.py, and any
 field can be changed: boot(replace(CORTEX_A53, cpu="max")) has pointer authentication. A test on
@@ -158,6 +159,18 @@ class LabBoard:
         return path
 
     # Programs
+
+    def perf(self):
+        """The words that run Linux's perf. It comes through the shared folder, to cost no boot."""
+        abi = self._abi(None)
+        folder = self._lab.folder / f"perf-{abi}"
+        if not folder.exists():
+            root = self._image.perf_root
+            shutil.copytree(root / "usr/lib" / TRIPLETS[abi], folder, symlinks=True,
+                            ignore=shutil.ignore_patterns("gconv", "perl*"))
+            shutil.copy(root / "usr/bin/perf", folder)
+        # LD_LIBRARY_PATH would reach the programs that it measures too.
+        return [next(folder.glob("ld-linux*")), "--library-path", folder, folder / "perf"]
 
     def start(self, *argv, pinned=True, **options):
         """Starts a program as root in lab.folder. The options are those of Lab.start()."""

@@ -28,6 +28,11 @@ class Image:
     def device_tree(self) -> Path:
         return next((self._kernel_tree / "usr/lib").rglob(self.model.device_tree))
 
+    @property
+    def perf_root(self) -> Path:
+        """Linux's perf and its libraries, fetched at first use. They are not in the archive."""
+        return packages.tree("perf", self.model.abis[0], ["linux-perf"])
+
     def prefix(self, abi: str) -> str:
         """Where an ABI's packages are on the board. Two pythons cannot share /usr/bin."""
         return "" if abi == self.model.abis[0] else f"/{abi}"
