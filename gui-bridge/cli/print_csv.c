@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "gui-bridge/cli/print.h"
+#include "gui-bridge/query/quantity.h"
 #include "protocol/base/text.h"
 
 /** Spreadsheets skip leading spaces, and take a cell that then starts like this for a formula. */
@@ -32,6 +33,8 @@ static void put_cell(struct buffer *out, const struct cell *cell)
 {
 	if (cell->kind == CELL_NUMBER)
 		buffer_printf(out, "%" PRIu64, cell->number);
+	else if (cell->kind == CELL_REAL)
+		quantity_put_exact(out, cell->real);
 	else if (cell->kind == CELL_BOOLEAN)
 		buffer_put_string(out, cell->number ? "true" : "false");
 	else if (cell->kind == CELL_TEXT)

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "gui-bridge/cli/print.h"
+#include "gui-bridge/query/quantity.h"
 #include "protocol/base/text.h"
 
 #define REPLACEMENT_CHARACTER 0xfffd
@@ -45,7 +46,7 @@ static void put_member(struct buffer *out, const char *separator, const char *na
 		buffer_printf(out, "%" PRIu64, cell.number);
 		break;
 	case CELL_REAL:
-		buffer_printf(out, "%.15g", cell.real);
+		quantity_put_exact(out, cell.real);
 		break;
 	case CELL_BOOLEAN:
 		buffer_put_string(out, cell.number ? "true" : "false");

@@ -6,6 +6,7 @@
 
 #include "gui-bridge/cli/fit.h"
 #include "gui-bridge/cli/print.h"
+#include "gui-bridge/query/quantity.h"
 #include "protocol/base/clock.h"
 #include "protocol/base/text.h"
 
@@ -71,6 +72,10 @@ static void put_value(struct buffer *out, const struct cell *cell, enum table_ty
 		text_put_printable(out, cell_as_bytes(cell));
 	else if (cell->kind == CELL_BOOLEAN)
 		buffer_put_string(out, cell->number ? "yes" : "no");
+	else if (type == TABLE_DURATION)
+		quantity_put(out, cell_as_real(cell), "ns");
+	else if (cell->kind == CELL_REAL)
+		quantity_put(out, cell->real, "");
 	else if (type == TABLE_TIME)
 		buffer_printf(out, "%" PRIu64 ".%06" PRIu64 "s", cell->number / NS_PER_S,
 			      cell->number % NS_PER_S / NS_PER_US);

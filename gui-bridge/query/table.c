@@ -65,8 +65,15 @@ struct sort_key {
 	size_t row;
 };
 
+static bool is_numeric(const struct cell *cell)
+{
+	return cell->kind == CELL_NUMBER || cell->kind == CELL_REAL;
+}
+
 static int compare_cells(const struct cell *a, const struct cell *b)
 {
+	if (is_numeric(a) && is_numeric(b) && (a->kind == CELL_REAL || b->kind == CELL_REAL))
+		return COMPARE(cell_as_real(a), cell_as_real(b));
 	if (a->kind != b->kind)
 		return COMPARE(a->kind, b->kind);
 	if (a->kind != CELL_TEXT)
@@ -111,7 +118,8 @@ void table_sort(struct table *table, const struct table_column *column)
 	for (size_t row = 0; row < rows; row++)
 		keys[row] =
 			(struct sort_key){ table_row(table, row)[column - table->columns], row };
-	bool is_amount = column->type == TABLE_AMOUNT || column->type == TABLE_SAMPLES;
+	bool is_amount = column->type == TABLE_AMOUNT || column->type == TABLE_SAMPLES ||
+			 column->type == TABLE_DURATION;
 	qsort(keys, rows, sizeof(*keys),
 	      column->type == TABLE_ADDRESS ? compare_addresses
 	      : is_amount		    ? compare_downwards

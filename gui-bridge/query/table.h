@@ -11,6 +11,7 @@ enum table_type {
 	TABLE_AMOUNT,	// sorts downwards
 	TABLE_SAMPLES,	// an amount that is a share of the table's `samples`
 	TABLE_TIME,	// nanoseconds from the capture's start
+	TABLE_DURATION, // an amount of nanoseconds
 	TABLE_DEPTH,	// in a tree, from 0
 	TABLE_ADDRESS,	// text: "0x" and hex digits, without leading zeros
 	TABLE_LABEL,	// short text
@@ -132,4 +133,10 @@ static inline struct cell cell_text(const char *text)
 static inline struct bytes cell_as_bytes(const struct cell *cell)
 {
 	return bytes_make(cell->text, cell->size);
+}
+
+/** Of a number or a real. */
+static inline double cell_as_real(const struct cell *cell)
+{
+	return cell->kind == CELL_REAL ? cell->real : (double)cell->number;
 }

@@ -310,7 +310,7 @@ static struct error *add_record(void *context, enum block_type type, const union
 	case BLOCK_COUNTERS:
 		return store_add_counter(store, &record->counter);
 	case BLOCK_VALUES:
-		return store_add_value(store, &record->value);
+		return store_add_recorded_value(store, &record->value);
 	case BLOCK_TRACE_RULES:
 		return store_add_trace_rule(store, &record->trace_rule);
 	case BLOCK_TRACES:
