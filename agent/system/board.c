@@ -76,6 +76,19 @@ struct error *board_online_cpus(cpu_list *out)
 	return board_parse_cpus(line, out) ? NULL : error_no_memory();
 }
 
+struct error *board_present_cpus(const cpu_list *online, cpu_list *out)
+{
+	char text[4096];
+	if (!file_read_line("/sys/devices/system/cpu/present", text, sizeof(text)) ||
+	    !board_parse_cpus(text, out))
+		out->count = 0;
+	vector_for_each(cpu, online) {
+		if (!board_add_cpu(out, *cpu))
+			return error_no_memory();
+	}
+	return NULL;
+}
+
 long board_kernel_setting(const char *name, long fallback)
 {
 	char path[128], line[32], *end;

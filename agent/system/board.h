@@ -19,5 +19,8 @@ bool board_add_cpu(cpu_list *cpus, uint32_t cpu) MUST_USE;
 /** The cores that are online. */
 struct error *board_online_cpus(cpu_list *out);
 
+/** Those of @p online, and any others that could be brought online. */
+struct error *board_present_cpus(const cpu_list *online, cpu_list *out);
+
 /** The number in /proc/sys/kernel/@p name, or @p fallback. */
 long board_kernel_setting(const char *name, long fallback);

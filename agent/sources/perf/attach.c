@@ -1,53 +1,12 @@
 #include "agent/sources/perf/attach.h"
 
-#include <poll.h>
-#include <sys/ioctl.h>
-
-#include "agent/system/descriptors.h"
+#include "agent/sources/perf/events.h"
 #include "protocol/base/clock.h"
 
 #define SEARCH_INTERVAL_NS (100 * NS_PER_MS)
 /* Threads born during a pass need another, unless they inherited the events. */
 #define MAX_PASSES 16
 #define MAX_SEARCHES 3
-
-static int add_event(struct perf *perf, struct perf_event_attr attributes, pid_t tid,
-		     struct core *core, enum ring_role role)
-{
-	// A command that is held back is still a copy of the daemon, whose samples nobody wants.
-	attributes.disabled = attributes.enable_on_exec =
-		role == RING_SAMPLES && !perf->armed && tid == perf->context->command_pid;
-	AUTO_CLOSE int fd = event_open(&attributes, tid, (int)core->cpu);
-	if (fd >= 0 && descriptors_run_short(fd))
-		return EMFILE;
-	struct open_event event = { .fd = fd, .ring = &core->rings[role] };
-	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, event.ring->watch.fd) < 0 ||
-	    ioctl(fd, PERF_EVENT_IOC_ID, &event.id) < 0)
-		return errno;
-	if (!map_put(&perf->attachments, event.id, perf->attachment_count) ||
-	    !vector_append(&perf->events, event))
-		return ENOMEM;
-	fd_take(&fd);
-	return 0;
-}
-
-/** A @p tid of -1 is every thread. Returns 0 or an errno value. */
-static int attach(struct perf *perf, pid_t tid)
-{
-	perf->attachment_count++;
-	int errnum = 0;
-	vector_for_each(core, &perf->cores) {
-		if (!errnum)
-			errnum = add_event(perf, event_for_tasks(&perf->plan), tid, core,
-					   RING_TASKS);
-	}
-	vector_for_each(core, &perf->cores) {
-		if (!errnum && perf->plan.period_ns)
-			errnum = add_event(perf, event_for_samples(&perf->plan), tid, core,
-					   RING_SAMPLES);
-	}
-	return errnum;
-}
 
 static bool was_asked_for(const struct source_context *context, pid_t pid)
 {
@@ -83,7 +42,7 @@ static int compare_pids(const void *a, const void *b)
 }
 
 /** Attaches to the followed threads that are new, and lists the processes that had any. */
-static struct error *attach_pass(struct perf *perf, pid_list *changed)
+static struct error *attach_pass(struct perf *perf, bool is_counted, pid_list *changed)
 {
 	AUTO(vector_deinit) thread_list threads = { 0 };
 	if (!tasks_list_living(perf->context->tasks, &threads))
@@ -94,7 +53,7 @@ static struct error *attach_pass(struct perf *perf, pid_list *changed)
 		if (!thread->process->followed || thread->watched || thread->attachment ||
 		    !thread->tid || thread->process->pid == getpid())
 			continue;
-		int errnum = attach(perf, thread->tid);
+		int errnum = events_open_thread(perf, thread->tid, is_counted);
 		thread->attachment = perf->attachment_count;
 		thread->watched = !errnum;
 		if (errnum && errnum != ESRCH)
@@ -106,12 +65,16 @@ static struct error *attach_pass(struct perf *perf, pid_list *changed)
 	return NULL;
 }
 
-/** Attaches to the known processes' threads, until no more appear. */
-static struct error *attach_threads(struct perf *perf)
+/**
+ * Attaches to the known processes' threads, until no more appear. Those that appear meanwhile may
+ * have inherited events already. Their second set can be told from the first in samples, but not in
+ * counts, so it is not counted.
+ */
+static struct error *attach_threads(struct perf *perf, bool is_first)
 {
 	AUTO(vector_deinit) pid_list changed = { 0 };
 	for (int pass = 0; pass < MAX_PASSES; pass++) {
-		TRY(attach_pass(perf, &changed));
+		TRY(attach_pass(perf, is_first && !pass, &changed));
 		if (!changed.count)
 			break;
 		// This also finds what they mapped before their events were enabled.
@@ -129,7 +92,7 @@ static struct error *attach_processes(struct perf *perf)
 	for (int search = 0; search < MAX_SEARCHES; search++) {
 		size_t count = perf->events.count;
 		TRY(tasks_scan_all(perf->context->tasks));
-		TRY(attach_threads(perf));
+		TRY(attach_threads(perf, !search));
 		if (perf->events.count == count)
 			break;
 	}
@@ -140,38 +103,18 @@ struct error *attach_begin(struct perf *perf)
 {
 	struct source_context *context = perf->context;
 	const struct settings *settings = context->settings;
+	TRY(events_open_uncore(perf));
 	if (!perf->plan.whole_board)
 		return settings->pids.count || settings->process ||
 				       settings_sees_everything(settings)
 			       ? attach_processes(perf)
-			       : attach_threads(perf);
-	int errnum = attach(perf, -1);
-	if (errnum)
-		return error_from_errno(errnum, "cannot start sampling");
+			       : attach_threads(perf, true);
+	vector_for_each(core, &perf->cores) {
+		if (core->is_online)
+			TRY(events_open_core(perf, core));
+	}
 	tasks_watch_everything(context->tasks);
 	return tasks_resynchronize(context->tasks, context->start_ns);
-}
-
-static void close_event(struct perf *perf, struct open_event *event)
-{
-	event->ring->counted_losses += event_read_losses(&perf->plan, event->fd);
-	fd_close(&event->fd);
-}
-
-/** An event hangs up once its thread and all that inherited it have exited. */
-static void close_finished_events(struct perf *perf)
-{
-	size_t kept = 0;
-	vector_for_each(event, &perf->events) {
-		struct pollfd state = { .fd = event->fd };
-		if (poll(&state, 1, 0) > 0 && state.revents & POLLHUP) {
-			close_event(perf, event);
-			map_remove(&perf->attachments, event->id);
-		} else {
-			perf->events.items[kept++] = *event;
-		}
-	}
-	perf->events.count = kept;
 }
 
 /** The kernel takes the events off a process that execs a set-id program, and calls it an exit. */
@@ -201,15 +144,6 @@ struct error *attach_search(struct perf *perf, uint64_t now_ns)
 	size_t count = perf->events.count;
 	TRY(attach_processes(perf));
 	if (perf->events.count > count)
-		close_finished_events(perf);
+		events_close_finished(perf);
 	return NULL;
-}
-
-void attach_end(struct perf *perf)
-{
-	vector_for_each(event, &perf->events)
-		ioctl(event->fd, PERF_EVENT_IOC_DISABLE, 0);
-	vector_for_each(event, &perf->events)
-		close_event(perf, event);
-	perf->events.count = 0;
 }

@@ -8,6 +8,3 @@ struct error *attach_begin(struct perf *perf);
 
 /** Now and then, looks for followed processes that did not inherit the events. */
 struct error *attach_search(struct perf *perf, uint64_t now_ns);
-
-/** Closes the events, and adds up what they lost. */
-void attach_end(struct perf *perf);

@@ -10,8 +10,8 @@
 /* PERF_FORMAT_LOST, from Linux 6.0, which older headers lack. */
 #define FORMAT_LOST (1u << 4)
 
-#define PRIVILEGE_REMEDY(level) \
-	"run gatord as root, or allow it with: sudo sysctl kernel.perf_event_paranoid=" level
+/* The kernel's hrtimer takes no shorter one. */
+#define LEAST_PERIOD_NS (10 * NS_PER_US)
 
 struct perf_event_attr event_for_nothing(void)
 {
@@ -28,35 +28,89 @@ struct perf_event_attr event_for_nothing(void)
 	};
 }
 
-static struct perf_event_attr event_for_records(const struct event_plan *plan)
+static const struct pmu_part *find_part(const struct pmu_event *event, int cpu)
+{
+	vector_for_each(part, &event->parts) {
+		if (cpu < 0 || !part->cpus.count || board_has_cpu(&part->cpus, (uint32_t)cpu))
+			return part;
+	}
+	return NULL;
+}
+
+bool event_runs_on(const struct meter *meter, int cpu)
+{
+	return !meter->event || find_part(meter->event, cpu);
+}
+
+static long rate_limit(void)
+{
+	return MAX(board_kernel_setting("perf_event_max_sample_rate", SETTINGS_MAX_RATE_HZ), 1);
+}
+
+static void ask_for_samples(const struct event_plan *plan, const struct meter *meter,
+			    struct perf_event_attr *event)
+{
+	event->sample_type |= PERF_SAMPLE_IP;
+	event->sample_period = meter->period;
+	if (!meter->period) {
+		event->freq = true;
+		event->sample_freq =
+			MIN(plan->rate_hz, (uint64_t)rate_limit()); // It may have fallen.
+		event->sample_type |= PERF_SAMPLE_PERIOD;
+	}
+	event->exclude_callchain_kernel = !plan->kernel;
+	if (meter->takes_stacks && plan->call_chains)
+		event->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	if (meter->takes_stacks && plan->copy_size) {
+		event->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		event->sample_regs_user = plan->registers->mask;
+		event->sample_stack_user = plan->copy_size;
+		event->exclude_callchain_user = true;
+	}
+}
+
+static void ask_for_part(const struct event_plan *plan, const struct pmu_event *wanted,
+			 const struct pmu_part *part, struct perf_event_attr *event)
+{
+	event->type = part->type;
+	event->config = part->config;
+	event->config1 = part->config1;
+	event->config2 = part->config2;
+	// Older PMUs, and all that are no core's, refuse to tell any mode from another.
+	event->exclude_kernel = event->exclude_hv =
+		!plan->kernel && !wanted->is_in_kernel && wanted->kind != PMU_UNCORE;
+	event->inherit &= wanted->kind != PMU_UNCORE;
+}
+
+struct perf_event_attr event_for_meter(const struct event_plan *plan, const struct meter *meter,
+				       int cpu)
 {
 	struct perf_event_attr event = event_for_nothing();
-	event.inherit = !plan->whole_board;
-	event.read_format = plan->counts_losses ? FORMAT_LOST : 0;
-	return event;
-}
-
-struct perf_event_attr event_for_tasks(const struct event_plan *plan)
-{
-	struct perf_event_attr event = event_for_records(plan);
-	event.task = event.comm = event.comm_exec = event.mmap = event.mmap2 = true;
-	return event;
-}
-
-struct perf_event_attr event_for_samples(const struct event_plan *plan)
-{
-	struct perf_event_attr event = event_for_records(plan);
-	event.config = PERF_COUNT_SW_CPU_CLOCK;
-	event.sample_period = plan->period_ns;
-	event.sample_type |= PERF_SAMPLE_IP | (plan->call_chains ? PERF_SAMPLE_CALLCHAIN : 0);
-	event.exclude_idle = true;
-	event.exclude_kernel = event.exclude_callchain_kernel = !plan->kernel;
-	if (plan->copy_size) {
-		event.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-		event.sample_regs_user = plan->registers->mask;
-		event.sample_stack_user = plan->copy_size;
-		event.exclude_callchain_user = true;
+	event.inherit = plan->inherit;
+	event.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
+			    (plan->counts_losses ? FORMAT_LOST : 0);
+	switch (meter->kind) {
+	case METER_TASKS:
+		event.task = event.comm = event.comm_exec = event.mmap = event.mmap2 = true;
+		return event;
+	case METER_TIMER:
+		event.config = PERF_COUNT_SW_CPU_CLOCK;
+		event.exclude_idle = true;
+		event.exclude_kernel = !plan->kernel;
+		break;
+	case METER_OFF_CPU:
+		event.type = meter->tracepoint ? PERF_TYPE_TRACEPOINT : PERF_TYPE_SOFTWARE;
+		event.config =
+			meter->tracepoint ? meter->tracepoint : PERF_COUNT_SW_CONTEXT_SWITCHES;
+		event.exclude_kernel = false;
+		break;
+	case METER_EVENT:
+		if (!event_runs_on(meter, cpu))
+			return event;
+		ask_for_part(plan, meter->event, find_part(meter->event, cpu), &event);
 	}
+	if (meter->stream)
+		ask_for_samples(plan, meter, &event);
 	return event;
 }
 
@@ -65,17 +119,16 @@ int event_open(struct perf_event_attr *event, pid_t tid, int cpu)
 	return (int)syscall(SYS_perf_event_open, event, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-uint64_t event_read_losses(const struct event_plan *plan, int fd)
+bool event_read(int fd, struct event_reading *reading)
 {
-	struct {
-		uint64_t value, lost;
-	} counts;
-	return plan->counts_losses && read(fd, &counts, sizeof(counts)) == sizeof(counts)
-		       ? counts.lost
-		       : 0;
+	struct event_reading now = { 0 };
+	if (read(fd, &now, sizeof(now)) < (ssize_t)offsetof(struct event_reading, lost))
+		return false;
+	*reading = now;
+	return true;
 }
 
-static bool can_open(struct perf_event_attr event, pid_t tid, int cpu)
+bool event_can_open(struct perf_event_attr event, pid_t tid, int cpu)
 {
 	event.disabled = true;
 	AUTO_CLOSE int fd = event_open(&event, tid, cpu);
@@ -92,7 +145,7 @@ static void explain_absence(struct source_context *context, int errnum)
 		remedy = "use a kernel with CONFIG_PERF_EVENTS=y";
 	} else if (paranoid > 2 && errnum == EACCES) {
 		cause = "kernel.perf_event_paranoid is above 2";
-		remedy = PRIVILEGE_REMEDY("1");
+		remedy = EVENT_PRIVILEGE_REMEDY("1");
 	} else if (errnum == EPERM || errnum == EACCES || errnum == ENOSYS) {
 		cause = "perf_event_open is blocked, as by seccomp or a security module";
 	} else {
@@ -102,30 +155,43 @@ static void explain_absence(struct source_context *context, int errnum)
 			     cause);
 }
 
-static uint64_t choose_period(struct source_context *context)
+uint64_t event_choose_period(struct source_context *context, uint64_t asked_ns)
 {
-	long asked = (long)context->settings->rate_hz;
-	long limit = MAX(board_kernel_setting("perf_event_max_sample_rate", asked), 1);
-	if (asked > limit)
-		recorder_add_finding(context->recorder, "rate-limited",
-				     "raise it with sysctl, or ask for a lower --rate",
-				     "sampling at %ld Hz, not %ld: that is the present "
-				     "kernel.perf_event_max_sample_rate",
-				     limit, asked);
-	return asked ? NS_PER_S / (uint64_t)MIN(asked, limit) : 0;
+	uint32_t rate_hz = context->settings->rate_hz;
+	if (!asked_ns && !rate_hz)
+		return 0;
+	long asked = asked_ns ? (long)(NS_PER_S / asked_ns) : (long)rate_hz, limit = rate_limit();
+	if (asked <= limit)
+		return MAX(asked_ns ? asked_ns : NS_PER_S / rate_hz, LEAST_PERIOD_NS);
+	recorder_add_finding(context->recorder, "rate-limited",
+			     "raise it with sysctl, or ask for a lower --rate",
+			     "sampling at %ld Hz, not %ld: that is the present "
+			     "kernel.perf_event_max_sample_rate",
+			     limit, asked);
+	return MAX(NS_PER_S / (uint64_t)limit, LEAST_PERIOD_NS);
+}
+
+static bool can_sample(const struct event_plan *plan)
+{
+	struct meter timer = {
+		.kind = METER_TIMER, .stream = 1, .period = NS_PER_S, .takes_stacks = true
+	};
+	return event_can_open(event_for_meter(plan, &timer, -1), 0, -1);
 }
 
 /** Watching cores sees a program from its first instruction, wherever it is started from. */
 static bool choose_whole_board(struct source_context *context)
 {
 	const struct settings *settings = context->settings;
-	if (!settings_sees_everything(settings) && !settings->process)
+	if (!settings_sees_everything(settings) &&
+	    (!settings->process || settings->first_threads_only))
 		return false;
 	if (feature_is_allowed("perf-whole-board") &&
-	    can_open(event_for_nothing(), -1, sched_getcpu()))
+	    event_can_open(event_for_nothing(), -1, sched_getcpu()))
 		return true;
 	if (settings_sees_everything(settings))
-		recorder_add_finding(context->recorder, "own-processes-only", PRIVILEGE_REMEDY("0"),
+		recorder_add_finding(context->recorder, "own-processes-only",
+				     EVENT_PRIVILEGE_REMEDY("0"),
 				     "only this user's processes are sampled: "
 				     "gatord may not watch the whole board");
 	return false;
@@ -136,8 +202,7 @@ static void choose_copies(struct source_context *context, struct event_plan *pla
 {
 	plan->copy_size = context->settings->stack_size;
 	for (plan->registers = register_layouts; plan->registers->count; plan->registers++) {
-		if (feature_is_allowed("perf-stack-copy") &&
-		    can_open(event_for_samples(plan), 0, -1))
+		if (feature_is_allowed("perf-stack-copy") && can_sample(plan))
 			return;
 	}
 	plan->copy_size = 0;
@@ -148,28 +213,34 @@ static void choose_copies(struct source_context *context, struct event_plan *pla
 
 bool event_plan_make(struct source_context *context, struct event_plan *out)
 {
-	if (!can_open(event_for_nothing(), 0, -1)) {
-		if (context->settings->rate_hz)
+	const struct settings *settings = context->settings;
+	if (!event_can_open(event_for_nothing(), 0, -1)) {
+		if (settings->rate_hz || settings->events.count || settings->off_cpu)
 			explain_absence(context, errno);
 		return false;
 	}
 	*out = (struct event_plan){
-		.period_ns = choose_period(context),
-		.call_chains = context->settings->stacks != STACKS_NONE,
+		.rate_hz = settings->rate_hz,
+		.call_chains = settings->stacks != STACKS_NONE,
 		.max_depth = (uint32_t)board_kernel_setting("perf_event_max_stack",
 							    PERF_MAX_STACK_DEPTH),
 		.whole_board = choose_whole_board(context),
 		.counts_losses = feature_is_allowed("perf-lost-count"),
 	};
-	out->counts_losses &= can_open(event_for_tasks(out), 0, -1);
-	if (!out->period_ns)
-		return true;
+	out->inherit = !out->whole_board && !settings->first_threads_only;
+	out->counts_losses &= can_sample(out);
 	out->kernel = true;
-	out->kernel = can_open(event_for_samples(out), 0, -1);
-	if (!out->kernel)
-		recorder_add_finding(context->recorder, "no-kernel-samples", PRIVILEGE_REMEDY("1"),
+	out->may_see_kernel = can_sample(out);
+	out->kernel = out->may_see_kernel && !settings->exclude_kernel;
+	return true;
+}
+
+void event_plan_samples(struct source_context *context, struct event_plan *plan)
+{
+	if (!plan->may_see_kernel && !context->settings->exclude_kernel)
+		recorder_add_finding(context->recorder, "no-kernel-samples",
+				     EVENT_PRIVILEGE_REMEDY("1"),
 				     "time in the kernel is left out: gatord may not sample there");
 	if (context->settings->stacks == STACKS_AUTO)
-		choose_copies(context, out);
-	return true;
+		choose_copies(context, plan);
 }

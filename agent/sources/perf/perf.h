@@ -16,13 +16,23 @@ enum ring_role {
 struct core {
 	struct perf *perf;
 	uint32_t cpu;
+	bool is_online;
+	uint64_t enabled_ns; // of its event for tasks, when it was last seen to be alive
 	struct ring rings[RING_ROLES];
 };
 
 struct open_event {
 	int fd;
-	struct ring *ring;
-	uint64_t id; // in its records
+	uint32_t attachment;
+	struct meter *meter;
+	struct core *core; // NULL for one that follows its thread to any
+	struct ring *ring; // NULL for one that only counts
+	uint64_t id;	   // in its records
+	bool is_counted;
+	bool has_hung_up;
+	struct event_reading reading; // the last
+	uint64_t ran_ns;	      // between the last two
+	uint64_t missed_ns;	      // so far, by the events that were read together with it
 };
 
 /** A record of a task, set aside to be put in order. */
@@ -34,14 +44,16 @@ struct task_record {
 struct perf {
 	struct source_context *context;
 	struct event_plan plan;
-	uint64_t stream;
-	VECTOR(struct core) cores;
+	struct pmus *pmus;
+	meter_list meters;	   // the first is METER_TASKS
+	VECTOR(struct core) cores; // that are present, online or not
 	bool armed;
 
-	// attach.c
-	VECTOR(struct open_event) events;
-	struct map attachments; // their numbers, by the ids of their sampling events
+	// events.c and attach.c
+	VECTOR(struct open_event) events; // those of one attachment and meter stand together
+	struct map origins;		  // by the ids of events: see events_origin()
 	uint32_t attachment_count;
+	uint64_t next_core_check_ns;
 	uint64_t next_search_ns;
 	pid_list exited; // processes said to have exited since the last search
 
@@ -51,10 +63,15 @@ struct perf {
 	bool lost_tasks;
 	uint64_t brief_threads; // that had timers of their own for less than two periods
 
+	// counts.c
+	uint64_t next_count_ns;
+
 	// samples.c
-	struct unwinder *unwinder; // if there are copies to unwind
+	const struct meter *only_sampler; // NULL if several meters take samples
+	struct unwinder *unwinder;	  // if there are copies to unwind
 	struct thread_state thread_state;
 	uint64_t late_samples;
+	bool throttled_counts;
 
 	uint64_t next_repair_ns;
 	uint64_t scratch[RING_MAX_RECORD_SIZE / sizeof(uint64_t)];

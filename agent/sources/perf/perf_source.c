@@ -4,11 +4,14 @@
 #include <sys/resource.h>
 
 #include "agent/sources/perf/attach.h"
+#include "agent/sources/perf/cores.h"
+#include "agent/sources/perf/counts.h"
+#include "agent/sources/perf/events.h"
 #include "agent/sources/perf/losses.h"
+#include "agent/sources/perf/meters.h"
 #include "agent/sources/perf/rings.h"
 #include "agent/sources/perf/samples.h"
 #include "agent/sources/perf/task_records.h"
-#include "agent/system/board.h"
 #include "agent/system/kernel.h"
 #include "protocol/base/clock.h"
 
@@ -45,17 +48,34 @@ static struct error *watch_rings(struct perf *perf)
 
 static struct error *add_cores(struct perf *perf)
 {
-	AUTO(vector_deinit) cpu_list cpus = { 0 };
-	TRY(board_online_cpus(&cpus));
-	vector_for_each(cpu, &cpus) {
-		struct core core = { .perf = perf, .cpu = *cpu };
-		core.rings[RING_TASKS].watch.ready = tasks_ready;
-		core.rings[RING_SAMPLES].watch.ready = samples_ready;
-		core.rings[RING_TASKS].scratch = core.rings[RING_SAMPLES].scratch = perf->scratch;
-		if (!vector_append(&perf->cores, core))
-			return error_no_memory();
+	TRY(cores_list(perf));
+	vector_for_each(core, &perf->cores) {
+		core->rings[RING_TASKS].watch.ready = tasks_ready;
+		core->rings[RING_SAMPLES].watch.ready = samples_ready;
+		core->rings[RING_TASKS].scratch = core->rings[RING_SAMPLES].scratch = perf->scratch;
 	}
-	return NULL;
+	return rings_open(perf);
+}
+
+static struct error *prepare_samples(struct perf *perf)
+{
+	struct source_context *context = perf->context;
+	size_t samplers = 0;
+	vector_for_each(meter, &perf->meters) {
+		if (meter->stream)
+			perf->only_sampler = samplers++ ? NULL : meter;
+	}
+	properties_add(context->facts, "kernel_samples",
+		       samplers && perf->plan.kernel ? "yes" : "no");
+	if (!samplers)
+		return NULL;
+	event_plan_samples(context, &perf->plan);
+	const char *problem = perf->plan.kernel ? kernel_symbols_problem() : NULL;
+	if (problem)
+		recorder_add_finding(context->recorder, "no-kernel-symbols",
+				     "run gatord as root, with kernel.kptr_restrict below 2",
+				     "the kernel's functions have no names: %s", problem);
+	return perf->plan.copy_size ? unwinder_create(&perf->unwinder) : NULL;
 }
 
 static struct error *perf_open(struct source_context *context, void **source)
@@ -63,26 +83,18 @@ static struct error *perf_open(struct source_context *context, void **source)
 	struct event_plan plan = { 0 };
 	bool available = event_plan_make(context, &plan);
 	properties_add(context->facts, "backend", available ? "perf" : "none");
-	properties_add(context->facts, "kernel_samples", plan.kernel ? "yes" : "no");
-	if (!available)
-		return NULL;
+	if (!available) {
+		properties_add(context->facts, "kernel_samples", "no");
+		return meters_refuse_all(context);
+	}
 	struct perf *perf = *source = calloc(1, sizeof(*perf));
 	if (!perf)
 		return error_no_memory();
 	perf->context = context;
 	perf->plan = plan;
-	if (plan.period_ns)
-		perf->stream = recorder_add_stream(context->recorder, STREAM_SAMPLES, "cpu-clock",
-						   "ns", plan.period_ns);
-	const char *problem = plan.kernel ? kernel_symbols_problem() : NULL;
-	if (problem)
-		recorder_add_finding(context->recorder, "no-kernel-symbols",
-				     "run gatord as root, with kernel.kptr_restrict below 2",
-				     "the kernel's functions have no names: %s", problem);
-	TRY(add_cores(perf));
-	if (plan.copy_size)
-		TRY(unwinder_create(&perf->unwinder));
-	return rings_open(perf);
+	TRY(meters_choose(perf));
+	TRY(prepare_samples(perf));
+	return add_cores(perf);
 }
 
 static struct error *perf_arm(void *source)
@@ -91,6 +103,7 @@ static struct error *perf_arm(void *source)
 	// Copies fill a ring fast, so we go first if we may. The command has been forked already.
 	if (perf->plan.copy_size)
 		setpriority(PRIO_PROCESS, 0, PRIO_MIN);
+	TRY(counts_begin(perf));
 	TRY(attach_begin(perf));
 	perf->armed = true;
 	return watch_rings(perf);
@@ -128,6 +141,7 @@ static struct error *prepare_next_round(struct perf *perf, uint64_t until_ns)
 		perf->next_repair_ns = until_ns + REPAIR_INTERVAL_NS;
 		TRY(tasks_resynchronize(perf->context->tasks, until_ns));
 	}
+	TRY(cores_check(perf, until_ns));
 	TRY(attach_search(perf, until_ns));
 	TRY(watch_rings(perf));
 	// A ring says only once that it is ready, and adding it to the loop uses that up.
@@ -155,6 +169,7 @@ static struct error *perf_collect(void *source, uint64_t until_ns)
 		TRY(task_records_apply(perf, record));
 	}
 	samples_drain(perf, until_ns);
+	counts_collect(perf, until_ns == UINT64_MAX);
 	if (until_ns != UINT64_MAX)
 		return prepare_next_round(perf, until_ns);
 	finish(perf);
@@ -163,22 +178,38 @@ static struct error *perf_collect(void *source, uint64_t until_ns)
 
 static void perf_disarm(void *source)
 {
-	attach_end(source);
+	events_close_all(source);
 }
 
 static void perf_destroy(void *source)
 {
 	struct perf *perf = source;
-	attach_end(perf);
+	events_close_all(perf);
 	rings_close(perf);
 	unwinder_destroy(perf->unwinder);
 	vector_deinit(&perf->cores);
 	vector_deinit(&perf->events);
-	map_deinit(&perf->attachments);
+	map_deinit(&perf->origins);
+	vector_for_each(meter, &perf->meters)
+		vector_deinit(&meter->tallies);
+	vector_deinit(&perf->meters);
+	pmus_destroy(perf->pmus);
 	vector_deinit(&perf->exited);
 	vector_deinit(&perf->task_records);
 	buffer_deinit(&perf->task_bytes);
 	free(perf);
+}
+
+static struct error *perf_core_changed(void *source, uint32_t cpu, bool is_online)
+{
+	return cores_change(source, cpu, is_online);
+}
+
+static struct error *perf_list(const struct source_survey *survey)
+{
+	AUTO_DESTROY(pmus) struct pmus *pmus = NULL;
+	TRY(pmus_create(survey->catalog, &pmus));
+	return pmus_list(pmus, survey->offers);
 }
 
 const struct source_type perf_source = {
@@ -187,4 +218,6 @@ const struct source_type perf_source = {
 	.collect = perf_collect,
 	.disarm = perf_disarm,
 	.destroy = perf_destroy,
+	.core_changed = perf_core_changed,
+	.list = perf_list,
 };

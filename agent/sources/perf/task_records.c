@@ -88,7 +88,7 @@ static struct error *apply_exit(struct perf *perf, uint64_t time_ns,
 		return NULL;
 	const struct process *process = thread->process;
 	uint64_t birth_ns = thread->tid == process->pid ? process->birth_ns : thread->task.start_ns;
-	perf->brief_threads += birth_ns && time_ns - birth_ns < 2 * perf->plan.period_ns;
+	perf->brief_threads += birth_ns && time_ns - birth_ns < 2 * perf->plan.timer_period_ns;
 	return !process->task.end_ns || vector_append(&perf->exited, record->pid)
 		       ? NULL
 		       : error_no_memory();
@@ -105,8 +105,9 @@ struct error *task_records_apply(struct perf *perf, const struct task_record *ga
 		return NULL;
 	switch (fork->header.type) {
 	case PERF_RECORD_FORK:
-		tasks_fork(tasks, time_ns, MAX(fork->parent_pid, 0), MAX(fork->parent_tid, 0),
-			   fork->pid, fork->tid);
+		if (perf->plan.whole_board || perf->plan.inherit)
+			tasks_fork(tasks, time_ns, MAX(fork->parent_pid, 0),
+				   MAX(fork->parent_tid, 0), fork->pid, fork->tid);
 		break;
 	case PERF_RECORD_EXIT:
 		return apply_exit(perf, time_ns, fork);
