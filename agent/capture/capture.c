@@ -1,7 +1,10 @@
 #include "agent/capture/capture.h"
 
+#include <inttypes.h>
 #include <sys/random.h>
 
+#include "agent/capture/log.h"
+#include "agent/capture/meter.h"
 #include "agent/capture/subjects.h"
 #include "agent/command/command.h"
 #include "agent/pmu/clusters.h"
@@ -28,6 +31,7 @@ struct capture {
 	struct launch launch;
 	struct command *command;
 	struct subjects subjects;
+	struct meter meter;
 
 	uint64_t next_frame_ns;
 	uint64_t next_exit_check_ns;
@@ -69,6 +73,7 @@ static struct error *hold_command(struct capture *capture, const struct capture_
 	capture->launch.environment = &capture->command_environment;
 	TRY(command_create(&capture->launch, setup->loop, setup->sink, &capture->command));
 	context->command_pid = command_pid(capture->command);
+	log_line(LOG_STEPS, "the command has the pid %d", context->command_pid);
 	struct process *process = tasks_scan(context->tasks, context->command_pid);
 	if (!process)
 		return error_create(ERROR_FAILED, "cannot find the command in /proc; mount /proc");
@@ -112,13 +117,17 @@ static struct error *prepare(struct capture *capture, const struct capture_setup
 					    .next_round_ns = UINT64_MAX };
 	capture->launch.descriptor_limit = descriptors_raise_limit();
 	TRY(load_catalog(capture, setup));
+	log_line(LOG_STEPS, "the catalog has %zu events and %zu PMUs",
+		 capture->catalog.events.count, capture->catalog.pmus.count);
 	TRY(describe(capture, setup));
 	TRY(images_create(&capture->images));
-	TRY(recorder_create(setup->sink, capture->images, &context->recorder));
+	meter_init(&capture->meter, setup->sink);
+	TRY(recorder_create(&capture->meter.sink, capture->images, &context->recorder));
 	TRY(tasks_create(setup->settings, capture->images, context->recorder, &context->tasks));
 	vector_for_each(pid, &setup->settings->pids)
 		TRY(subjects_add(&capture->subjects, context->tasks, *pid));
 	TRY(open_sources(capture));
+	log_line(LOG_STEPS, "the sources are open, on %zu cores", context->cores.count);
 	return setup->settings->command.count ? hold_command(capture, setup) : NULL;
 }
 
@@ -133,6 +142,9 @@ static struct error *begin(struct capture *capture)
 		if (capture->sources[i])
 			TRY(source_types[i]->arm(capture->sources[i]));
 	}
+	properties_for_each(fact, &capture->facts)
+		log_line(LOG_STEPS, "%s = %s", fact->key, fact->value);
+	log_line(LOG_STEPS, "the sources are armed");
 	if (capture->command)
 		TRY(command_release(capture->command));
 
@@ -203,12 +215,16 @@ static struct error *collect(struct capture *capture, uint64_t until_ns)
 	return recorder_check(capture->context.recorder);
 }
 
-/** A capture that waits for a name, or has nothing to follow, only ends when it is told to. */
+/** Unless it is told otherwise, a capture that follows a name waits for that to start again. */
 static bool has_outlived_its_subjects(struct capture *capture)
 {
 	const struct settings *settings = capture->context.settings;
-	if (settings->process || !settings_has_target(settings) ||
-	    (capture->command && !command_is_over(capture->command)))
+	if (settings->stop_on_exit == STOP_NEVER || !settings_has_target(settings))
+		return false;
+	if (settings->process && (settings->stop_on_exit != STOP_ALWAYS ||
+				  !subjects_name_has_gone(&capture->subjects, &capture->context)))
+		return false;
+	if (capture->command && !command_is_over(capture->command))
 		return false;
 	// An attached process may have handed its work on to a child.
 	if (settings->pids.count && !settings->system_wide &&
@@ -246,6 +262,17 @@ static struct error *run_round(struct capture *capture, uint64_t now_ns)
 	return recorder_flush(context->recorder, now_ns);
 }
 
+static void check_size(struct capture *capture)
+{
+	uint64_t limit = capture->context.settings->size_limit;
+	if (capture->reason || !limit || capture->meter.size < limit)
+		return;
+	capture->reason = "size_limit";
+	recorder_add_finding(capture->context.recorder, "size-limit",
+			     "for a longer one, set buffer_mode=\"streaming\" in the session file",
+			     "the capture ended at its size limit of %" PRIu64 " bytes", limit);
+}
+
 /** The command is stopped last, so that the capture does not show it dying. */
 static struct error *wind_down(struct capture *capture)
 {
@@ -279,6 +306,7 @@ struct error *capture_step(struct capture *capture)
 	    (hotplug_has_news(capture->hotplug) ||
 	     now_ns >= MIN(capture->next_frame_ns, capture->context.next_round_ns)))
 		TRY(run_round(capture, now_ns));
+	check_size(capture);
 	return capture->reason ? wind_down(capture) : NULL;
 }
 
@@ -291,6 +319,20 @@ void capture_stop(struct capture *capture)
 bool capture_is_over(const struct capture *capture)
 {
 	return capture->end_ns && (!capture->command || command_is_over(capture->command));
+}
+
+static void log_outcome(const struct capture *capture, const struct properties *outcome)
+{
+	const struct recorder *recorder = capture->context.recorder;
+	vector_for_each(finding, &recorder_notices(recorder)->findings)
+		log_line(LOG_STEPS, "finding %s: %s", finding->code, finding->message);
+	properties_for_each(property, outcome)
+		log_line(LOG_STEPS, "%s = %s", property->key, property->value);
+	struct recorder_totals totals = recorder_totals(recorder);
+	log_line(LOG_STEPS,
+		 "the capture ends with %" PRIu64 " samples, %" PRIu64 " lost, and %" PRIu64
+		 " bytes before its last frames",
+		 totals.samples, totals.lost_samples, capture->meter.size);
 }
 
 struct error *capture_finish(struct capture *capture, const struct error *cause)
@@ -309,6 +351,8 @@ struct error *capture_finish(struct capture *capture, const struct error *cause)
 		if (command_was_stopped(capture->command))
 			properties_add(&outcome, "command_stopped", "yes");
 	}
+	log_outcome(capture, &outcome);
+	log_hand_over(&outcome);
 	return recorder_end(capture->context.recorder, &outcome, capture->end_ns);
 }
 

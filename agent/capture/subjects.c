@@ -1,5 +1,7 @@
 #include "agent/capture/subjects.h"
 
+#include "protocol/base/text.h"
+
 void subjects_deinit(struct subjects *subjects)
 {
 	vector_deinit(&subjects->list);
@@ -32,4 +34,30 @@ bool subjects_remain(struct subjects *subjects)
 	while (subjects->list.count && !is_running(&subjects->list.items[subjects->list.count - 1]))
 		subjects->list.count--;
 	return subjects->list.count != 0;
+}
+
+static bool any_is_named(struct tasks *tasks, const char *name)
+{
+	AUTO(vector_deinit) thread_list threads = { 0 };
+	if (!tasks_list_living(tasks, &threads))
+		return true;
+	vector_for_each(thread, &threads) {
+		const char *own = (*thread)->process->task.name;
+		if (!strcmp(own, name) ||
+		    (strlen(own) == PROC_NAME_LENGTH && text_starts_with(name, own)))
+			return true;
+	}
+	return false;
+}
+
+bool subjects_name_has_gone(struct subjects *subjects, const struct source_context *context)
+{
+	const struct settings *settings = context->settings;
+	bool is_there = settings->system_wide
+				? any_is_named(context->tasks, text_base_name(settings->process))
+				: tasks_follow_any(context->tasks);
+	// One that came and went between two looks has left its samples.
+	subjects->name_was_seen |=
+		is_there || (!settings->system_wide && recorder_totals(context->recorder).samples);
+	return subjects->name_was_seen && !is_there;
 }

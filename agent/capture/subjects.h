@@ -1,7 +1,7 @@
-/* The running processes that a capture was pointed at by their ids. All zeros has none. */
+/* The running processes that a capture was pointed at. All zeros has none. */
 #pragma once
 
-#include "agent/tasks/tasks.h"
+#include "agent/sources/source.h"
 
 struct subject {
 	pid_t pid;
@@ -10,6 +10,7 @@ struct subject {
 
 struct subjects {
 	VECTOR(struct subject) list;
+	bool name_was_seen;
 };
 
 void subjects_deinit(struct subjects *subjects);
@@ -19,3 +20,6 @@ struct error *subjects_add(struct subjects *subjects, struct tasks *tasks, pid_t
 
 /** Whether any of them is still running. */
 bool subjects_remain(struct subjects *subjects);
+
+/** Whether a process with the name that the capture follows has been seen, and none is left. */
+bool subjects_name_has_gone(struct subjects *subjects, const struct source_context *context);

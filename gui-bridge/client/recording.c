@@ -24,7 +24,7 @@ static struct error *send_start(struct recording *recording)
 	recording->holds_board = recording->finder.given.roots.paths.count > 0;
 
 	AUTO(properties_deinit) struct properties start = { 0 };
-	settings_to_properties(setup->settings, &start);
+	settings_to_request(setup->settings, &start);
 	if (recording->holds_board)
 		properties_add(&start, "hold", "yes");
 	link_send_properties(recording->link, FRAME_START, &start);

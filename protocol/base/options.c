@@ -1,6 +1,7 @@
 #include "protocol/base/options.h"
 
 #include <inttypes.h>
+#include <strings.h>
 
 #include "protocol/base/text.h"
 
@@ -15,6 +16,8 @@ static struct error *options_match(struct options *options, const char *word)
 	struct bytes name = bytes_make(word + 2, strcspn(word + 2, "="));
 	const struct option_spec *longer = NULL;
 	for (const struct option_spec *spec = options->specs; spec->id; spec++) {
+		if (spec->id == OPTION_HEADING)
+			continue;
 		if (is_long ? bytes_equal(name, bytes_from_string(spec->name))
 			    : word[1] == spec->letter) {
 			const char *attached = is_long	 ? strchr(word, '=')
@@ -34,16 +37,18 @@ static struct error *options_match(struct options *options, const char *word)
 	return error_create(ERROR_USAGE, "unknown option %.*s; see --help", shown, word);
 }
 
-static struct error *options_read_flag(struct options *options, const char *word)
+/** For the flag that matched. @p attached is what followed its name in the same word, or NULL. */
+static struct error *options_take_flag(struct options *options, const char *word,
+				       const char *attached)
 {
-	struct error *unknown = options_match(options, word);
 	const struct option_spec *spec = options->spec;
-	if (!spec)
-		return unknown;
 	options->id = spec->id;
-	if (!spec->value_name && options->value)
+	options->value = attached;
+	if (!spec->value_name && attached && (word[1] == '-' || strchr("=-", *attached)))
 		return error_create(ERROR_USAGE, "--%s takes no value", spec->name);
-	if (spec->value_name && !options->value) {
+	if (!spec->value_name) {
+		options->letters = TAKE(options->value);
+	} else if (!attached) {
 		if (!*options->rest)
 			return error_create(ERROR_USAGE, "%s needs a value: %s %s", word, word,
 					    spec->value_name);
@@ -52,8 +57,28 @@ static struct error *options_read_flag(struct options *options, const char *word
 	return NULL;
 }
 
+static struct error *options_read_flag(struct options *options, const char *word)
+{
+	struct error *unknown = options_match(options, word);
+	return options->spec ? options_take_flag(options, word, options->value) : unknown;
+}
+
+static bool options_next_letter(struct options *options)
+{
+	const char *letters = TAKE(options->letters);
+	char word[] = { '-', letters[0], '\0' };
+	options->spec = NULL;
+	options->error = options_match(options, word);
+	if (!options->spec)
+		return false;
+	options->error = options_take_flag(options, word, letters[1] ? letters + 1 : NULL);
+	return !options->error;
+}
+
 bool options_next(struct options *options)
 {
+	if (options->letters)
+		return options_next_letter(options);
 	if (!*options->rest)
 		return false;
 	const char *word = *options->rest++;
@@ -87,16 +112,34 @@ struct error *options_number(const struct options *options, uint64_t min, uint64
 	return options_bad_value(options, expected);
 }
 
+struct error *options_boolean(const struct options *options, bool *out)
+{
+	static const char *const words[] = { "no", "yes", "n", "y", "false", "true", "0", "1" };
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		if (!strcasecmp(options->value, words[i])) {
+			*out = i % 2;
+			return NULL;
+		}
+	}
+	return options_bad_value(options, "yes or no");
+}
+
 void options_print_help(FILE *out, const struct option_spec *specs)
 {
 	for (const struct option_spec *spec = specs; spec->id; spec++) {
-		if (!spec->help)
+		if (spec->id == OPTION_HEADING)
+			fprintf(out, "%s\n", spec->help);
+		if (spec->id == OPTION_HEADING || !spec->help)
 			continue;
 		int width = spec->letter ? fprintf(out, "  -%c, ", spec->letter)
 					 : fprintf(out, "      ");
 		width += fprintf(out, "--%s", spec->name);
 		if (spec->value_name)
 			width += fprintf(out, " %s", spec->value_name);
+		if (width > HELP_COLUMN) {
+			fputc('\n', out);
+			width = 0;
+		}
 		for (const char *line = spec->help; *line; width = 0) {
 			int size = (int)strcspn(line, "\n");
 			fprintf(out, "%*s%.*s\n", MAX(HELP_COLUMN - width, 2), "", size, line);

@@ -21,6 +21,7 @@
 enum {
 	OPTION_OPERAND = -1, // a word that is not a flag, in `value`
 	OPTION_DASHES = -2,  // "--": the words after it are in `rest`, and come next as operands
+	OPTION_HEADING = -3, // in a table: `help` is a line of its own, and `name` is NULL
 };
 
 /** A table of these ends with an id of 0. */
@@ -36,6 +37,7 @@ struct options {
 	const struct option_spec *specs;
 	char **rest; // the words not yet read, ending in NULL
 	bool only_operands;
+	const char *letters; // what is left of a word such as -adL
 
 	int id;
 	const char *value;
@@ -48,7 +50,10 @@ static inline struct options options_make(char **words, const struct option_spec
 	return (struct options){ .specs = specs, .rest = words };
 }
 
-/** Takes --name VALUE, --name=VALUE, -x VALUE and -xVALUE. False at the end or on an error. */
+/**
+ * Takes --name VALUE, --name=VALUE, -x VALUE, -xVALUE, and -xy for -x -y. False at the end or on an
+ * error.
+ */
 bool options_next(struct options *options);
 
 /** A usage error about the current value: "--top wants EXPECTED, not 'x'". */
@@ -57,5 +62,8 @@ struct error *options_bad_value(const struct options *options, const char *expec
 /** The current value as a whole number within the bounds. */
 struct error *options_number(const struct options *options, uint64_t min, uint64_t max,
 			     uint64_t *out);
+
+/** The current value as yes, y, true or 1, or as no, n, false or 0, in any letter case. */
+struct error *options_boolean(const struct options *options, bool *out);
 
 void options_print_help(FILE *out, const struct option_spec *specs);

@@ -1,6 +1,7 @@
 #include "protocol/settings/settings.h"
 
 #include <inttypes.h>
+#include <stddef.h>
 #include <strings.h>
 
 #include "protocol/base/clock.h"
@@ -32,6 +33,21 @@ const char *const settings_keys[] = { "rate",
 				      "stop_on_exit",
 				      "size_limit",
 				      NULL };
+
+_Static_assert(ARRAY_SIZE(settings_keys) <= 64, "`given` has a bit for each key");
+
+/** The settings that are yes or no. Each field is false by default. */
+static const struct toggle {
+	const char *key;
+	size_t offset;
+	bool is_negated;
+} toggles[] = {
+	{ "default_counters", offsetof(struct settings, no_default_counters), true },
+	{ "off_cpu", offsetof(struct settings, off_cpu), false },
+	{ "scheduling", offsetof(struct settings, no_scheduling), true },
+	{ "exclude_kernel", offsetof(struct settings, exclude_kernel), false },
+	{ "inherit", offsetof(struct settings, first_threads_only), true },
+};
 
 static const char *const stacks_names[] = {
 	[STACKS_AUTO] = "auto", [STACKS_FRAME_POINTERS] = "fp", [STACKS_NONE] = "none"
@@ -164,6 +180,23 @@ static struct error *set_count(uint32_t *field, const char *value)
 	return NULL;
 }
 
+static struct error *set_boolean(struct settings *settings, const char *key, const char *value)
+{
+	bool yes = !strcmp(value, "yes"), is_known = true;
+	const struct toggle *toggle = toggles, *end = toggles + ARRAY_SIZE(toggles);
+	while (toggle < end && strcmp(toggle->key, key) != 0)
+		toggle++;
+	if (toggle < end)
+		*((bool *)settings + toggle->offset) = yes != toggle->is_negated;
+	else if (!strcmp(key, "system_wide"))
+		settings->system_wide = yes;
+	else if (!strcmp(key, "stop_on_exit"))
+		settings->stop_on_exit = yes ? STOP_ALWAYS : STOP_NEVER;
+	else
+		is_known = false;
+	return is_known && !yes && strcmp(value, "no") != 0 ? wants("yes or no", value) : NULL;
+}
+
 static struct error *set_sources(struct settings *settings, const char *key, const char *value)
 {
 	if (!strcmp(key, "counter"))
@@ -184,26 +217,26 @@ static struct error *set_sources(struct settings *settings, const char *key, con
 			       ? wants("a power of two", value)
 			       : NULL;
 	}
-	bool yes = !strcmp(value, "yes");
-	if (!strcmp(key, "system_wide"))
-		settings->system_wide = yes;
-	else if (!strcmp(key, "default_counters"))
-		settings->no_default_counters = !yes;
-	else if (!strcmp(key, "stop_on_exit"))
-		settings->stop_on_exit = yes ? STOP_ALWAYS : STOP_NEVER;
-	else if (!strcmp(key, "off_cpu"))
-		settings->off_cpu = yes;
-	else if (!strcmp(key, "scheduling"))
-		settings->no_scheduling = !yes;
-	else if (!strcmp(key, "exclude_kernel"))
-		settings->exclude_kernel = yes;
-	else if (!strcmp(key, "inherit"))
-		settings->first_threads_only = !yes;
-	return NULL;
+	return set_boolean(settings, key, value);
+}
+
+static uint64_t key_bit(const char *key)
+{
+	for (size_t i = 0; settings_keys[i]; i++) {
+		if (!strcmp(settings_keys[i], key))
+			return UINT64_C(1) << i;
+	}
+	return 0;
+}
+
+bool settings_were_given(const struct settings *settings, const char *key)
+{
+	return settings->given & key_bit(key);
 }
 
 struct error *settings_set(struct settings *settings, const char *key, const char *value)
 {
+	settings->given |= key_bit(key);
 	if (!strcmp(key, "rate"))
 		return set_rate(settings, value);
 	if (!strcmp(key, "stacks"))
@@ -254,7 +287,7 @@ static void add_all(struct properties *out, const char *key, const string_list *
 		properties_add(out, key, *value);
 }
 
-/** Only what differs from the default. */
+/** Only what differs from the default, or was given. */
 static void add_sources(const struct settings *settings, struct properties *out)
 {
 	add_all(out, "counter", &settings->counters);
@@ -262,16 +295,13 @@ static void add_sources(const struct settings *settings, struct properties *out)
 	add_all(out, "event", &settings->events);
 	add_all(out, "events_xml", &settings->events_xml);
 	add_all(out, "pmus_xml", &settings->pmus_xml);
-	if (settings->no_default_counters)
-		properties_add(out, "default_counters", "no");
-	if (settings->off_cpu)
-		properties_add(out, "off_cpu", "yes");
-	if (settings->no_scheduling)
-		properties_add(out, "scheduling", "no");
-	if (settings->exclude_kernel)
-		properties_add(out, "exclude_kernel", "yes");
-	if (settings->first_threads_only)
-		properties_add(out, "inherit", "no");
+	for (const struct toggle *toggle = toggles; toggle < toggles + ARRAY_SIZE(toggles);
+	     toggle++) {
+		bool is_set = *((const bool *)settings + toggle->offset);
+		if (is_set || settings_were_given(settings, toggle->key))
+			properties_add(out, toggle->key,
+				       is_set != toggle->is_negated ? "yes" : "no");
+	}
 	if (settings->stop_on_exit != STOP_UNLESS_NAMED)
 		properties_add(out, "stop_on_exit",
 			       settings->stop_on_exit == STOP_ALWAYS ? "yes" : "no");

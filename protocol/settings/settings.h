@@ -58,6 +58,7 @@ struct settings {
 	uint32_t ring_pages;	 // of each core's ring of samples, or 0 to choose
 	uint32_t pmu_counters;	 // the programmable counters to use at once, or 0 for all
 
+	uint64_t given;	   // see settings_were_given()
 	struct arena text; // for strings that nobody else owns
 };
 
@@ -89,7 +90,17 @@ struct error *settings_set(struct settings *settings, const char *key, const cha
 struct error *settings_set_option(struct settings *settings, const char *key,
 				  const struct options *options);
 
+/** Whether settings_set() was called for @p key, even if only to say the default. */
+bool settings_were_given(const struct settings *settings, const char *key);
+
+/** What a capture says of itself. No key is required, so any version can read it. */
 void settings_to_properties(const struct settings *settings, struct properties *out);
+
+/**
+ * What a host asks of a board. Defaults that nobody chose are left out, for the board to fill in. A
+ * key is required if an older board, by ignoring it, would record less or other than was asked.
+ */
+void settings_to_request(const struct settings *settings, struct properties *out);
 
 /** Applies the properties that are settings. @p settings borrows from them. */
 struct error *settings_from_properties(struct settings *settings,
