@@ -3,6 +3,9 @@
 
 #include "protocol/base/bytes.h"
 
+/** A host keeps a process for each rule. */
+#define TRACE_MAX_RULES 32
+
 /** Each epoch states them all. */
 struct trace_rule_record {
 	uint64_t counter;
@@ -15,5 +18,5 @@ struct trace_record {
 	uint64_t time_ns;
 	uint64_t counter;
 	uint64_t cpu;
-	struct bytes fields; // as the format lays them out
+	struct bytes fields; // as the format lays them out, with zeros for those that are withheld
 };
