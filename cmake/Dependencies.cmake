@@ -26,6 +26,8 @@ endfunction()
 gharial_dependency(mbedtls HEADER mbedtls/ssl.h LIBRARIES mbedtls mbedx509 mbedcrypto
 	PACKAGE libmbedtls-dev)
 gharial_dependency(zstd HEADER zstd.h LIBRARIES zstd PACKAGE libzstd-dev)
+gharial_dependency(libxml2 HEADER libxml/parser.h LIBRARIES xml2 SUFFIXES libxml2
+	PACKAGE libxml2-dev)
 
 if(GHARIAL_HOST)
 	gharial_dependency(libelf HEADER gelf.h LIBRARIES elf PACKAGE libelf-dev)

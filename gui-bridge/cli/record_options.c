@@ -2,6 +2,7 @@
 
 #include "gui-bridge/cli/board_access.h"
 #include "gui-bridge/cli/image_options.h"
+#include "protocol/base/console.h"
 
 enum {
 	OPTION_HELP = 1,
@@ -12,6 +13,11 @@ enum {
 	OPTION_STACK_SIZE,
 	OPTION_OFF_CPU,
 	OPTION_NO_SCHEDULING,
+	OPTION_EXCLUDE_KERNEL,
+	OPTION_SESSION_XML,
+	OPTION_CONFIG_XML,
+	OPTION_EVENTS_XML,
+	OPTION_PMUS_XML,
 	OPTION_SETTING, // one whose key is the flag's name
 };
 
@@ -32,6 +38,14 @@ static const struct option_spec specs[] = {
 	  "record this counter too; none leaves out the\nusual ones. gharial counters lists them" },
 	{ OPTION_OFF_CPU, 0, "off-cpu", NULL, "record the stack at which each thread blocks" },
 	{ OPTION_NO_SCHEDULING, 0, "no-scheduling", NULL, "leave out who ran where and when" },
+	{ OPTION_EXCLUDE_KERNEL, 0, "exclude-kernel", NULL, "take no samples in the kernel" },
+	{ OPTION_SESSION_XML, 0, "session-xml", "FILE",
+	  "take from gator's session.xml the settings\nthat no flag gives" },
+	{ OPTION_CONFIG_XML, 0, "config-xml", "FILE",
+	  "record the counters of a configuration.xml too" },
+	{ OPTION_EVENTS_XML, 0, "events-xml", "FILE",
+	  "define more counters, for --counter to name" },
+	{ OPTION_PMUS_XML, 0, "pmus-xml", "FILE", "describe cores that the board does not know" },
 	{ OPTION_SETTING, 0, "pid", "PIDS", "follow these processes and their children" },
 	{ OPTION_SETTING, 0, "process", "NAME", "follow processes of this name, now and later" },
 	{ OPTION_SYSTEM_WIDE, 0, "system-wide", NULL,
@@ -70,6 +84,52 @@ static struct error *take_operand(struct record_options *out, const struct optio
 		       : error;
 }
 
+static struct error *take_setting(struct record_options *out, const char *key,
+				  const struct options *options)
+{
+	TRY(settings_set_option(&out->settings, key, options));
+	return vector_append(&out->files.given_keys, key) ? NULL : error_no_memory();
+}
+
+static struct error *take_xml(struct record_options *out, const struct options *options)
+{
+	struct settings *settings = &out->settings;
+	const char *path = options->value, *text;
+	switch (options->id) {
+	case OPTION_SESSION_XML:
+		if (out->files.session)
+			return error_create(ERROR_USAGE, "record takes one --session-xml");
+		out->files.session = path;
+		return NULL;
+	case OPTION_CONFIG_XML:
+		return vector_append(&out->files.configurations, path) ? NULL : error_no_memory();
+	case OPTION_EVENTS_XML:
+		TRY(gator_files_read_events(path, &settings->text, &text));
+		TRY(settings_set(settings, "events_xml", text));
+		break;
+	default:
+		TRY(gator_files_read_pmus(path, &settings->text, &text));
+		TRY(settings_set(settings, "pmus_xml", text));
+	}
+	return catalog_check_host_size(settings);
+}
+
+/** A session often comes from another machine, so an image that is missing does not stop it. */
+static struct error *apply_files(struct record_options *out)
+{
+	TRY(gator_files_apply(&out->files, &out->settings));
+	vector_for_each(warning, &out->files.warnings)
+		console_say("warning: %s", *warning);
+	vector_for_each(path, &out->files.images) {
+		if (access(*path, R_OK) < 0)
+			console_say("warning: %s: cannot read the image %s: %s", out->files.session,
+				    *path, strerror(errno));
+		else
+			TRY(image_options_add(&out->image_paths, *path));
+	}
+	return NULL;
+}
+
 static struct error *take_option(struct record_options *out, const struct options *options)
 {
 	switch (options->id) {
@@ -79,9 +139,17 @@ static struct error *take_option(struct record_options *out, const struct option
 		return *options->rest ? NULL
 				      : error_create(ERROR_USAGE, "-- needs a command after it");
 	case OPTION_SETTING:
-		return settings_set_option(&out->settings, options->spec->name, options);
+		return take_setting(out, options->spec->name, options);
 	case OPTION_STACK_SIZE:
-		return settings_set_option(&out->settings, "stack_size", options);
+		return take_setting(out, "stack_size", options);
+	case OPTION_SESSION_XML:
+	case OPTION_CONFIG_XML:
+	case OPTION_EVENTS_XML:
+	case OPTION_PMUS_XML:
+		return take_xml(out, options);
+	case OPTION_EXCLUDE_KERNEL:
+		out->settings.exclude_kernel = true;
+		break;
 	case OPTION_IMAGE:
 		return image_options_add(&out->image_paths, options->value);
 	case OPTION_OFF_CPU:
@@ -125,6 +193,7 @@ struct error *record_options_parse(char **words, struct record_options *out)
 			return NULL;
 	}
 	TRY(options.error);
+	TRY(apply_files(out));
 	const struct settings *settings = &out->settings;
 	if (!settings->command.count && (settings->cwd || settings->environment.count))
 		return error_create(ERROR_USAGE,
@@ -137,5 +206,6 @@ struct error *record_options_parse(char **words, struct record_options *out)
 void record_options_deinit(struct record_options *options)
 {
 	vector_deinit(&options->image_paths);
+	gator_files_deinit(&options->files);
 	settings_deinit(&options->settings);
 }

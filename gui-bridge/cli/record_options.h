@@ -2,7 +2,7 @@
 #pragma once
 
 #include "protocol/link/target.h"
-#include "protocol/settings/settings.h"
+#include "protocol/settings/gator_files.h"
 
 /** The strings are borrowed from the arguments. */
 struct record_options {
@@ -14,10 +14,11 @@ struct record_options {
 	bool force;
 	bool quiet;
 	string_list image_paths;
+	struct gator_files files;
 	struct settings settings;
 };
 
-/** Deinitialize @p out even if this fails. */
+/** Reads the XML files too, and prints their warnings. Deinitialize @p out even if this fails. */
 struct error *record_options_parse(char **words, struct record_options *out);
 
 void record_options_deinit(struct record_options *options);

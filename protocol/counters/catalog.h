@@ -7,13 +7,21 @@
 #include "protocol/counters/spec.h"
 #include "protocol/settings/settings.h"
 
-/** An `event` element. Its strings are NULL where the attribute is absent. */
+/** What a host may send, of events files and pmus.xml together. */
+#define CATALOG_MAX_HOST_FILES 32
+#define CATALOG_MAX_HOST_SIZE (8 * MIB)
+
+/**
+ * An `event` element. Its strings are NULL where the attribute is absent. One with an option set is
+ * followed by one for each option.
+ */
 struct catalog_event {
 	/**
 	 * The name is the `counter` attribute, with ${cluster} expanded for each PMU of cores.
 	 * Without that it is `mnemonic`, and without either it is made of the title and the name.
 	 */
 	struct counter_spec spec;
+	bool is_fixed; // its name is a `counter` attribute
 	const char *category;
 	const char *counter_set; // of its category, without "_cnt"
 	const char *sets;	 // further counter sets that have it, with spaces between them
@@ -60,3 +68,11 @@ struct catalog_recipe {
 /** @p out must be all zeros. Deinitialize it even if this fails. */
 struct error *catalog_load(const struct catalog_recipe *recipe, struct catalog *out);
 void catalog_deinit(struct catalog *catalog);
+
+/** Whether the XML in @p settings is within what a host may send. */
+struct error *catalog_check_host_size(const struct settings *settings);
+
+struct xml_document;
+
+/** The error that loading this `events` or `pmus` document after the built-in ones would give. */
+struct error *catalog_check(const struct xml_document *document);

@@ -32,6 +32,7 @@ packages_for() {
 			ninja-build       Ninja, or else make
 			python3           Python 3.9 or later
 			apt               apt-get and dpkg-deb, to fetch a sysroot
+			dpkg-dev          dpkg-source, to unpack the source of libxml2
 		EOF
 		compiler_packages "${1#static-}"
 		;;

@@ -45,5 +45,5 @@ def test_a_build_on_the_board_looks_for_none_of_the_hosts_libraries(lab):
     lab.run("cmake", "-S", ROOT, "-B", "native", "-DGHARIAL_HOST=OFF")
 
     cache = (lab.folder / "native/CMakeCache.txt").read_text()
-    assert set(re.findall(r"^(\w+)_INCLUDE_DIR:", cache, re.M)) == {"mbedtls", "zstd"}
+    assert set(re.findall(r"^(\w+)_INCLUDE_DIR:", cache, re.M)) == {"mbedtls", "zstd", "libxml2"}
     assert "CMAKE_CXX_COMPILER:" not in cache
