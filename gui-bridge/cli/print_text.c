@@ -14,6 +14,7 @@ enum {
 	GAP = 2,
 	PERCENT_WIDTH = sizeof("100.0%") - 1,
 	LABEL_MAX_WIDTH = 32,
+	NAME_MAX_WIDTH = 56,
 	LAST_MIN_WIDTH = 32, // on a narrow terminal, wrap rather than say nothing
 	INDENT_MAX_DEPTH = 24,
 	SUMMARY_HEADING_WIDTH = 20,
@@ -54,6 +55,34 @@ static enum place place_of(const struct table_column *column)
 									    : PLACE_MIDDLE;
 }
 
+static bool is_flush_left(enum table_type type)
+{
+	return type == TABLE_LABEL || type == TABLE_NAME;
+}
+
+static bool is_row_shown(const struct table *table, size_t row)
+{
+	for (size_t i = 0; i < table->column_count; i++) {
+		if (table->columns[i].type == TABLE_NAME &&
+		    table_row(table, row)[i].kind == CELL_NONE)
+			return false;
+	}
+	return true;
+}
+
+static bool is_column_shown(const struct table *table, size_t index)
+{
+	const struct table_column *column = &table->columns[index];
+	if (!column->heading || column->name)
+		return column->heading != NULL;
+	for (size_t row = 0; row < table_row_count(table); row++) {
+		const struct cell *cell = &table_row(table, row)[index];
+		if ((cell->kind != CELL_TEXT || cell->size) && is_row_shown(table, row))
+			return true;
+	}
+	return false;
+}
+
 static double percent_of(const struct table *table, uint64_t samples)
 {
 	return table->samples ? 100.0 * (double)samples / (double)table->samples : 0;
@@ -88,8 +117,9 @@ static size_t render(struct layout *layout, size_t row, const struct shown_colum
 {
 	layout->cell.size = 0;
 	put_value(&layout->cell, &table_row(layout->table, row)[shown->index], shown->column->type);
-	if (shown->column->type == TABLE_LABEL)
-		fit_text(&layout->cell, LABEL_MAX_WIDTH);
+	if (is_flush_left(shown->column->type))
+		fit_text(&layout->cell,
+			 shown->column->type == TABLE_NAME ? NAME_MAX_WIDTH : LABEL_MAX_WIDTH);
 	return fit_width(buffer_bytes(&layout->cell));
 }
 
@@ -100,12 +130,13 @@ static bool layout_measure(struct layout *layout)
 	for (enum place place = 0; place < PLACE_COUNT; place++) {
 		for (size_t i = 0; i < table->column_count; i++) {
 			struct shown_column shown = { &table->columns[i], i, 0 };
-			if (!shown.column->heading || place_of(shown.column) != place)
+			if (place_of(shown.column) != place || !is_column_shown(table, i))
 				continue;
 			shown.width = place == PLACE_SHARES ? 0 : strlen(shown.column->heading);
 			for (size_t row = 0; place != PLACE_LAST && row < table_row_count(table);
 			     row++) {
-				size_t width = render(layout, row, &shown);
+				size_t width =
+					is_row_shown(table, row) ? render(layout, row, &shown) : 0;
 				shown.width = MAX(shown.width, width);
 			}
 			if (!vector_append(&layout->columns, shown))
@@ -120,6 +151,13 @@ static size_t full_width(const struct shown_column *shown)
 	return shown->width + (shown->column->type == TABLE_SAMPLES ? PERCENT_WIDTH + 1 : 0);
 }
 
+static void end_line(struct buffer *out)
+{
+	while (out->size && out->data[out->size - 1] == ' ')
+		out->size--;
+	buffer_put_string(out, "\n");
+}
+
 static void put_headings(struct buffer *out, const struct layout *layout)
 {
 	vector_for_each(shown, &layout->columns) {
@@ -128,10 +166,10 @@ static void put_headings(struct buffer *out, const struct layout *layout)
 		if (place_of(column) == PLACE_LAST)
 			buffer_put_string(out, column->heading);
 		else
-			buffer_printf(out, "%*s%*s", column->type == TABLE_LABEL ? -width : width,
+			buffer_printf(out, "%*s%*s", is_flush_left(column->type) ? -width : width,
 				      column->heading, GAP, "");
 	}
-	buffer_put_string(out, "\n");
+	end_line(out);
 }
 
 /** Indents a row of a tree, and gives the width of that. Very deep rows state their depth. */
@@ -169,12 +207,12 @@ static void put_row(struct buffer *out, struct layout *layout, size_t row)
 			buffer_printf(
 				out, "%*.1f%% ", PERCENT_WIDTH - 1,
 				percent_of(table, table_row(table, row)[shown->index].number));
-		put_spaces(out, type == TABLE_LABEL ? 0 : padding);
+		put_spaces(out, is_flush_left(type) ? 0 : padding);
 		buffer_put(out, layout->cell.data, layout->cell.size);
-		put_spaces(out, GAP + (type == TABLE_LABEL ? padding : 0));
+		put_spaces(out, GAP + (is_flush_left(type) ? padding : 0));
 		used += full_width(shown) + GAP;
 	}
-	buffer_put_string(out, "\n");
+	end_line(out);
 	out->failed |= layout->cell.failed;
 }
 
@@ -222,6 +260,33 @@ static void put_summary(struct buffer *out, const struct table *table)
 	put_findings(out, &table->findings);
 }
 
+/** False if people are shown none. */
+static bool put_rows(struct output *output, const struct table *table, size_t terminal_width)
+{
+	struct buffer *out = &output->buffer;
+	size_t row = 0;
+	while (row < table_row_count(table) && !is_row_shown(table, row))
+		row++;
+	if (row == table_row_count(table))
+		return false;
+
+	AUTO(layout_deinit)
+	struct layout layout = { .table = table, .terminal_width = terminal_width };
+	out->failed |= !layout_measure(&layout);
+	put_headings(out, &layout);
+	size_t shown = 0;
+	for (; row < table_row_count(table) && output_drain(output); row++) {
+		if (is_row_shown(table, row)) {
+			put_row(out, &layout, row);
+			shown++;
+		}
+	}
+	size_t all = table_row_count(table) + table->rows_left_out - table->rows_in_footnote;
+	if (all > shown)
+		buffer_printf(out, "... and %zu more; --top 0 shows all\n", all - shown);
+	return true;
+}
+
 void print_text(struct output *output, const struct table *table,
 		const struct print_context *context)
 {
@@ -232,15 +297,7 @@ void print_text(struct output *output, const struct table *table,
 	}
 	if (table->counts_samples)
 		put_title(out, table, context->capture);
-	if (!table_row_count(table))
-		return;
-
-	AUTO(layout_deinit)
-	struct layout layout = { .table = table, .terminal_width = context->width };
-	out->failed |= !layout_measure(&layout);
-	put_headings(out, &layout);
-	for (size_t row = 0; row < table_row_count(table) && output_drain(output); row++)
-		put_row(out, &layout, row);
-	if (table->rows_left_out)
-		buffer_printf(out, "... and %zu more; --top 0 shows all\n", table->rows_left_out);
+	if (put_rows(output, table, context->width) && table->footnote.size)
+		buffer_put_string(out, "\n");
+	buffer_put(out, table->footnote.data, table->footnote.size);
 }

@@ -5,6 +5,7 @@
 #include "gui-bridge/cli/commands.h"
 #include "gui-bridge/cli/print.h"
 #include "gui-bridge/query/view.h"
+#include "protocol/base/text.h"
 
 enum {
 	OPTION_VIEW = 1,
@@ -12,6 +13,9 @@ enum {
 	OPTION_TOP,
 	OPTION_SORT,
 	OPTION_FUNCTION,
+	OPTION_COUNTER,
+	OPTION_PER,
+	OPTION_INTERVAL,
 	OPTION_HELP,
 };
 
@@ -22,6 +26,11 @@ static const struct option_spec specs[] = {
 	{ OPTION_SORT, 0, "sort", "COLUMN", "order the rows by this column, such as total" },
 	{ OPTION_FUNCTION, 0, "function", "NAME",
 	  "show only this function, its lines or the tree below it" },
+	{ OPTION_COUNTER, 0, "counter", "NAME",
+	  "show only this counter, or those that match a pattern;\n"
+	  "NAME=FORMULA derives a new one. It may be repeated" },
+	{ OPTION_PER, 0, "per", "GROUP", "show counters per core, cluster or board" },
+	{ OPTION_INTERVAL, 0, "interval", "TIME", "merge a series into intervals, such as 1s" },
 	ANALYSIS_OPTION_SPECS,
 	{ OPTION_HELP, 'h', "help", NULL, "show this" },
 	{ 0 },
@@ -41,7 +50,13 @@ struct request {
 	const struct format *format;
 	bool top_given;
 	bool help;
+	VECTOR(const char *) counters;
 };
+
+static void request_deinit(struct request *request)
+{
+	vector_deinit(&request->counters);
+}
 
 static void print_help(void)
 {
@@ -78,6 +93,27 @@ static struct error *take_format(struct request *request, const struct options *
 	return options_bad_value(options, "text, json or csv");
 }
 
+static struct error *take_per(const struct options *options, enum per *out)
+{
+	static const char *const names[] = {
+		[PER_CORE] = "core",
+		[PER_CLUSTER] = "cluster",
+		[PER_BOARD] = "board",
+	};
+	for (*out = PER_CORE; *out < ARRAY_SIZE(names); ++*out) {
+		if (!strcmp(names[*out], options->value))
+			return NULL;
+	}
+	return options_bad_value(options, "core, cluster or board");
+}
+
+static struct error *take_interval(const struct options *options, uint64_t *out_ns)
+{
+	if (!text_parse_duration(options->value, 0, out_ns) || !*out_ns)
+		return options_bad_value(options, "a number above 0 with ns, us, ms or s");
+	return NULL;
+}
+
 static struct error *take_option(struct request *request, struct analysis *analysis,
 				 const struct options *options)
 {
@@ -98,12 +134,34 @@ static struct error *take_option(struct request *request, struct analysis *analy
 	case OPTION_FUNCTION:
 		analysis->options.function = options->value;
 		return NULL;
+	case OPTION_COUNTER:
+		return vector_append(&request->counters, options->value) ? NULL : error_no_memory();
+	case OPTION_PER:
+		return take_per(options, &analysis->options.per);
+	case OPTION_INTERVAL:
+		return take_interval(options, &analysis->options.interval_ns);
 	case OPTION_HELP:
 		request->help = true;
 		return NULL;
 	default:
 		return analysis_take_option(analysis, options);
 	}
+}
+
+static struct error *check_counter_options(const struct view *view,
+					   const struct query_options *options)
+{
+	bool of_counters = view == &view_counters || view == &view_series;
+	if (options->interval_ns && view != &view_series)
+		return error_create(ERROR_USAGE,
+				    "the %s view has no intervals; give --view series, or leave "
+				    "out --interval",
+				    view->name);
+	if (!of_counters && (options->per || (options->counter_count && view != &view_functions)))
+		return error_create(ERROR_USAGE,
+				    "the %s view takes no --%s; give --view counters or series",
+				    view->name, options->per ? "per" : "counter");
+	return NULL;
 }
 
 static size_t terminal_width(void)
@@ -126,7 +184,7 @@ struct error *command_report(char **words, enum exit_status *status)
 {
 	(void)status;
 	AUTO(analysis_deinit) struct analysis analysis = { 0 };
-	struct request request = { .view = views[0], .format = &formats[0] };
+	AUTO(request_deinit) struct request request = { .view = views[0], .format = &formats[0] };
 	struct options options = options_make(words, specs);
 	while (!request.help && options_next(&options))
 		TRY(take_option(&request, &analysis, &options));
@@ -137,6 +195,9 @@ struct error *command_report(char **words, enum exit_status *status)
 	}
 	if (!request.top_given && request.format->print == print_text)
 		analysis.options.top = request.view->screen_rows;
+	analysis.options.counters = request.counters.items;
+	analysis.options.counter_count = request.counters.count;
+	TRY(check_counter_options(request.view, &analysis.options));
 	TRY(view_check_options(request.view, &analysis.options));
 
 	TRY(analysis_open(&analysis));

@@ -82,6 +82,7 @@ static struct error *select_threads(struct selection *selection, const struct fi
 	const struct store *store = selection->store;
 	AUTO(vector_deinit) VECTOR(bool) processes = { 0 };
 	if (!vector_resize(&processes, store->processes.count) ||
+	    !vector_resize(&selection->processes, store->processes.count) ||
 	    !vector_resize(&selection->threads, store->threads.count))
 		return error_no_memory();
 	for (size_t i = 0; i < processes.count; i++) {
@@ -89,12 +90,14 @@ static struct error *select_threads(struct selection *selection, const struct fi
 		processes.items[i] =
 			number_allows(filter->pid, process->pid) &&
 			(!filter->process || was_ever_named(&process->names, filter->process));
+		selection->processes.items[i] = processes.items[i] && !filter->tid.set;
 	}
 	for (size_t i = 0; i < selection->threads.count; i++) {
 		const struct store_thread *thread = &store->threads.items[i];
 		selection->threads.items[i] =
 			processes.items[thread->process] && number_allows(filter->tid, thread->tid);
 		selection->has_threads |= selection->threads.items[i];
+		selection->processes.items[thread->process] |= selection->threads.items[i];
 	}
 	return NULL;
 }
@@ -123,6 +126,7 @@ struct error *selection_init(struct selection *selection, const struct store *st
 		.cpu = filter->cpu,
 		.narrows = filter->from.set || filter->to.set || filter->process ||
 			   filter->pid.set || filter->tid.set || filter->cpu.set || filter->event,
+		.narrows_tasks = filter->process || filter->pid.set || filter->tid.set,
 	};
 	TRY(select_time(selection, filter));
 	TRY(select_stream(selection, filter->event));
@@ -132,4 +136,5 @@ struct error *selection_init(struct selection *selection, const struct store *st
 void selection_deinit(struct selection *selection)
 {
 	vector_deinit(&selection->threads);
+	vector_deinit(&selection->processes);
 }

@@ -30,10 +30,12 @@ struct selection {
 	const struct store *store;
 	uint64_t first_ns, last_ns; // of the board's clock, both included
 	VECTOR(bool) threads;
+	VECTOR(bool) processes; // with --tid, that of the thread
 	bool has_threads;
 	struct filter_number cpu;
 	uint32_t stream; // beyond the store's streams if it has none
 	bool narrows;	 // the user left something out
+	bool narrows_tasks;
 };
 
 /** Fails if the filter names a marker or an event that is not there, or ends before it begins. */

@@ -28,10 +28,10 @@ bool query_wants_function(const struct query *query, uint32_t function)
 	return !name || function_has_name(resolver_function(query->resolver, function), name);
 }
 
-static void note_no_match(struct query *query, const char *noun)
+void query_note_no_match(struct query *query, const char *noun)
 {
 	const struct store *store = query->store;
-	if (!query->selection.has_threads)
+	if (!query->selection.has_threads && query->selection.narrows_tasks)
 		findings_add(&query->notes, "no-match", "gharial report --view threads lists them",
 			     "no process or thread matches the filter");
 	else if (query->selection.first_ns > store->totals.end_ns)
@@ -46,7 +46,7 @@ static void note_no_match(struct query *query, const char *noun)
 void query_note_no_samples(struct query *query)
 {
 	if (query->selection.narrows && query->store->totals.samples) {
-		note_no_match(query, "sample");
+		query_note_no_match(query, "sample");
 		return;
 	}
 	findings_add(&query->notes, "no-samples",
@@ -59,7 +59,7 @@ void query_note_no_samples(struct query *query)
 void query_note_no_annotations(struct query *query)
 {
 	if (query->store->totals.annotations)
-		note_no_match(query, "annotation");
+		query_note_no_match(query, "annotation");
 	else
 		findings_add(&query->notes, "no-annotations",
 			     "a program makes them with ANNOTATE_MARKER and its kin",

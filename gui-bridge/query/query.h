@@ -5,12 +5,25 @@
 #include "gui-bridge/query/findings.h"
 #include "gui-bridge/query/resolver.h"
 
+/** How a counter's cores are grouped. */
+enum per {
+	PER_USUAL, // as suits the view
+	PER_CORE,
+	PER_CLUSTER,
+	PER_BOARD,
+};
+
 struct query_options {
 	struct filter filter;
 	bool inlined;	      // credit inlined functions, not the symbol around them
 	const char *function; // or NULL: see function_has_name()
 	const char *sort;     // a column's name, or NULL for the view's own order
 	size_t top;	      // rows; 0 for all
+
+	const char *const *counters; // see counter_set_init()
+	size_t counter_count;
+	enum per per;
+	uint64_t interval_ns; // of a series; 0 for the values as they were recorded
 };
 
 struct query {
@@ -33,5 +46,6 @@ const struct store_stream *query_stream(const struct query *query);
 bool query_wants_function(const struct query *query, uint32_t function);
 
 /** Each notes why nothing was selected. */
+void query_note_no_match(struct query *query, const char *noun);
 void query_note_no_samples(struct query *query);
 void query_note_no_annotations(struct query *query);

@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "protocol/base/text.h"
+
 void table_init(struct table *table, const struct table_column *columns)
 {
 	*table = (struct table){ .columns = columns };
@@ -13,6 +15,7 @@ void table_init(struct table *table, const struct table_column *columns)
 void table_deinit(struct table *table)
 {
 	vector_deinit(&table->cells);
+	buffer_deinit(&table->footnote);
 	findings_deinit(&table->findings);
 	arena_deinit(&table->text);
 }
@@ -39,6 +42,18 @@ struct cell table_copy_text(struct table *table, const struct buffer *text)
 {
 	table->failed |= text->failed;
 	return copy_text(table, buffer_bytes(text));
+}
+
+struct cell table_copy_string(struct table *table, const char *text)
+{
+	return copy_text(table, bytes_from_string(text));
+}
+
+void table_add_to_footnote(struct table *table, const char *prefix, const char *text)
+{
+	buffer_put_string(&table->footnote, prefix);
+	text_put_printable(&table->footnote, bytes_from_string(text));
+	table->failed |= table->footnote.failed;
 }
 
 struct cell table_format_text(struct table *table, const char *format, ...)

@@ -15,11 +15,15 @@ enum table_type {
 	TABLE_DEPTH,	// in a tree, from 0
 	TABLE_ADDRESS,	// text: "0x" and hex digits, without leading zeros
 	TABLE_LABEL,	// short text
+	TABLE_NAME,	// the same, with more room; people are not shown a row where it is none
 	TABLE_TEXT,	// text of any length
 	TABLE_FUNCTION, // the same, but it may be abbreviated as C++
 };
 
-/** A list of these ends with one that has neither a name nor a heading. */
+/**
+ * A list of these ends with one that has neither a name nor a heading. A column that only people
+ * see is left out if it has nothing but empty text.
+ */
 struct table_column {
 	const char *name;    // NULL for one that only people see
 	const char *heading; // NULL for one that only scripts see
@@ -50,6 +54,8 @@ struct table {
 	size_t column_count;
 	VECTOR(struct cell) cells; // row by row
 	size_t rows_left_out;
+	struct buffer footnote;	 // lines for people, safe to show
+	size_t rows_in_footnote; // which it stands in for
 	bool failed;
 
 	bool counts_samples;
@@ -70,7 +76,11 @@ void table_add_row(struct table *table, const struct cell *cells);
 
 /** A cell whose text the table owns. */
 struct cell table_copy_text(struct table *table, const struct buffer *text);
+struct cell table_copy_string(struct table *table, const char *text);
 struct cell table_format_text(struct table *table, const char *format, ...) PRINTF_LIKE(2);
+
+/** Only @p text may be a stranger's. */
+void table_add_to_footnote(struct table *table, const char *prefix, const char *text);
 
 /** The column with this name, or NULL. */
 const struct table_column *table_find_column(const struct table_column *columns, const char *name);

@@ -1,0 +1,10 @@
+/* Ties a derived counter to the counters that its formula names. */
+#pragma once
+
+#include "gui-bridge/query/counter_set.h"
+
+/**
+ * Fills in the inputs and sources of any counter, and what a derived one takes over from them. A
+ * formula that is bad, circular, too large or short of an input gives it a problem, not an error.
+ */
+struct error *derived_resolve(struct counter_set *set, struct counter *counter);

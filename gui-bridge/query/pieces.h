@@ -1,0 +1,36 @@
+/* A track's values, whatever their class, as pieces of time that do not overlap. */
+#pragma once
+
+#include "gui-bridge/query/counter_set.h"
+
+struct period {
+	uint64_t from_ns, to_ns; // of the board's clock; the second is not included
+};
+
+/** In order of time, and apart from each other. */
+typedef VECTOR(struct period) period_list;
+
+/** The periods in which values were lost. A full ring costs only those of traces. */
+struct error *periods_of_loss(const struct store *store, bool of_traces, period_list *out);
+
+/** The index of the first that ends after @p time_ns, or their count. */
+size_t periods_find(const period_list *periods, uint64_t time_ns);
+
+struct piece {
+	struct period period; // empty for a moment
+	bool is_known;
+	long double amount; // of a delta or an incident
+	double reading;	    // as a series shows it: the value, a percentage or a rate
+	double counted;	    // the share of the period in which it was really counted
+};
+
+/** Begin with `next` at 0. */
+struct piece_reader {
+	const struct counter *counter;
+	const struct track *track;
+	const period_list *losses;
+	struct period life; // earlier values move to its start, and the last level holds to its end
+	size_t next;
+};
+
+bool piece_reader_next(struct piece_reader *reader, struct piece *out);
