@@ -42,8 +42,28 @@ function(gharial_component name)
 	target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()
 
+# Keeps those members of a static library out of a program whose names match a pattern. The library
+# refers to them, so each of their symbols is defined as a function that aborts.
+function(gharial_leave_out name library members)
+	execute_process(COMMAND "${CMAKE_NM}" -A -g --defined-only "${library}"
+		OUTPUT_VARIABLE listing ERROR_QUIET)
+	string(REGEX MATCHALL ":(${members})(\\.c)?\\.o:[^\n]*" lines "${listing}")
+	list(TRANSFORM lines REPLACE ".* (.*)" "void \\1(void) __attribute__((alias(\"left_out\")))")
+	if(lines)
+		get_filename_component(stem "${library}" NAME_WE)
+		set(stubs "${PROJECT_BINARY_DIR}/left_out_of_${stem}.c")
+		file(CONFIGURE OUTPUT "${stubs}" CONTENT
+			"static void left_out(void) { __builtin_abort(); }\n${lines};\n")
+		target_sources(${name} PRIVATE "${stubs}")
+	endif()
+endfunction()
+
 # glibc warns of each call, such as getpwnam(), that would load libraries into a static program.
 function(gharial_link_statically name)
 	target_link_options(${name} PRIVATE -static -s LINKER:--gc-sections
 		$<$<BOOL:${GHARIAL_WERROR}>:LINKER:--fatal-warnings>)
+	# protocol/format/frame.c packs with the fast strategy alone, and refuses zstd's old formats.
+	gharial_leave_out(${name} "${zstd_LIBRARY}" "zstd_lazy|zstd_opt|zstd_double_fast|zstd_v0[1-7]")
+	# The certificates of mbedTLS's self-tests.
+	gharial_leave_out(${name} "${mbedx509_LIBRARY}" certs)
 endfunction()

@@ -79,6 +79,8 @@ static struct error *frame_compress(struct frame_codec *codec, struct bytes payl
 		if (!codec->packer)
 			return error_no_memory();
 		ZSTD_CCtx_setParameter(codec->packer, ZSTD_c_compressionLevel, ZSTD_LEVEL);
+		// It is the level's own, and the only one that a static gatord links.
+		ZSTD_CCtx_setParameter(codec->packer, ZSTD_c_strategy, ZSTD_fast);
 		ZSTD_CCtx_setParameter(codec->packer, ZSTD_c_windowLog, ZSTD_WINDOW_LOG);
 	}
 	codec->packed.size = 0;
@@ -118,6 +120,15 @@ struct error *frame_pack(struct frame_codec *codec, struct buffer *out, const st
 	return buffer_check(out);
 }
 
+/** zstd would also take formats older than its 1.0, which a static gatord lacks. */
+static unsigned long long stated_size(struct bytes payload)
+{
+	struct reader reader = reader_make(payload);
+	return reader_le(&reader, 4) == ZSTD_MAGICNUMBER
+		       ? ZSTD_getFrameContentSize(payload.data, payload.size)
+		       : ZSTD_CONTENTSIZE_ERROR;
+}
+
 struct error *frame_unpack(struct frame_codec *codec, const struct frame *frame, struct bytes *out)
 {
 	if (frame->flags & FRAME_CRITICAL_FLAGS & ~(unsigned)(FRAME_MUST_UNDERSTAND | FRAME_ZSTD))
@@ -131,11 +142,14 @@ struct error *frame_unpack(struct frame_codec *codec, const struct frame *frame,
 	}
 
 	// zstd's values for "unknown" and "error" are beyond the limit too.
-	unsigned long long size =
-		ZSTD_getFrameContentSize(frame->payload.data, frame->payload.size);
+	unsigned long long size = stated_size(frame->payload);
 	if (size > FRAME_MAX_PAYLOAD)
 		return error_create(ERROR_MALFORMED,
 				    "a compressed frame states no size, or one beyond the limit");
+	if (ZSTD_findFrameCompressedSize(frame->payload.data, frame->payload.size) !=
+	    frame->payload.size)
+		return error_create(ERROR_MALFORMED,
+				    "cannot decompress a frame: it is not one whole zstd frame");
 	if (!codec->unpacker)
 		codec->unpacker = ZSTD_createDCtx();
 	uint8_t *room = buffer_reserve(&codec->unpacked, (size_t)size);
