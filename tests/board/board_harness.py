@@ -50,7 +50,7 @@ PLATFORMS = [
 
 def require_board(model):
     """Returns its Image."""
-    require_tools("qemu-system-aarch64", "ssh")
+    require_tools("qemu-system-aarch64", "ssh", *(["fdtput"] if model.pmu else []))
     try:
         image = Image(model)
     except NotOffered as failure:

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "agent/pmu/wish.h"
+#include "tests/fuzz/fuzz.h"
 
 struct lines {
 	const char *format, *event;
@@ -14,8 +15,6 @@ static bool read_line(const void *context, const char *folder, const char *name,
 	const char *line = !strcmp(folder, "format") ? lines->format : lines->event;
 	return line && strlen(name) % 2 && snprintf(out, TERMS_MAX_SIZE, "%s", line) >= 0;
 }
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -38,10 +38,13 @@ class Board:
         Unless it is detached, it cannot outlive this process.
         """
         self._write_root(image, share)
+        command = qemu.command_line(image, share)
+        if image.model.pmu:
+            command = qemu.add_pmu(command, image.model, self.folder)
         leash = [] if detach else ["setpriv", "--pdeathsig", "KILL"]
         with open(self.folder / qemu.CONSOLE, "wb") as console:
             self.process = subprocess.Popen(
-                [*leash, *qemu.command_line(image, share)], cwd=self.folder,
+                [*leash, *command], cwd=self.folder,
                 stdin=subprocess.DEVNULL, stdout=console, stderr=console, start_new_session=True)
         deadline = time.monotonic() + BOOT_TIMEOUT_S
         while "The board is up" not in self.console:

@@ -18,6 +18,7 @@ class Model:
     kernel: str  # a Debian metapackage
     cores: int = 4
     device_tree: str = ""  # one of the kernel's, where QEMU makes none
+    pmu: str = ""  # its `compatible`, where QEMU's device tree leaves it out
     kernel_options: tuple[str, ...] = ()
     modules: tuple[str, ...] = VIRTIO_MODULES  # loaded at boot, after what they depend on
     packages: tuple[str, ...] = PROGRAMS  # for each ABI
@@ -31,7 +32,7 @@ class Model:
 CORTEX_A53 = Model("cortex-a53", machine="virt", cpu="cortex-a53", abis=("arm64", "armhf"),
                    kernel="linux-image-arm64")
 CORTEX_A7 = Model("cortex-a7", machine="virt,highmem=off", cpu="cortex-a7", abis=("armhf",),
-                  kernel="linux-image-armmp",
+                  kernel="linux-image-armmp", pmu="arm,cortex-a7-pmu",
                   cores=1)  # With more, it does not boot while QEMU 7.2 counts instructions.
 CORTEX_A76 = replace(CORTEX_A53, name="cortex-a76", cpu="cortex-a76", abis=("arm64",),
                      kernel="linux-image-6.12-arm64-16k")

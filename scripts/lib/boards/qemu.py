@@ -3,13 +3,17 @@
 import os
 import re
 import socket
+import subprocess
 from pathlib import Path
 from typing import Optional
 
+from .errors import Failure
 from .image import Image
+from .models import Model
 
 # In the folder in which QEMU runs.
 CONSOLE, MONITOR, ROOT_ARCHIVE = "console.log", "monitor", "root.cpio"
+DEVICE_TREE = "board.dtb"
 
 
 def command_line(image: Image, share: Optional[Path]) -> list[str]:
@@ -34,6 +38,21 @@ def command_line(image: Image, share: Optional[Path]) -> list[str]:
                     ("-device", "virtio-9p-device,fsdev=share,mount_tag=share")]
     program = "qemu-system-aarch64" if model.abis[0] == "arm64" else "qemu-system-arm"
     return [program, "-nodefaults", "-no-reboot", *(str(word) for pair in options for word in pair)]
+
+
+def add_pmu(command: list[str], model: Model, folder: Path) -> list[str]:
+    """The command line with QEMU's own device tree, in which the model's PMU is filled in."""
+    private, number, level_high = 1, 7, 4  # the interrupt, as the GIC's binding describes it
+    all_cores = (1 << model.cores) - 1
+    interrupt = (private, number, all_cores << 8 | level_high)
+    for step in ([*command, "-machine", f"dumpdtb={DEVICE_TREE}"],
+                 ["fdtput", "-pts", DEVICE_TREE, "/pmu", "compatible", model.pmu],
+                 ["fdtput", "-tu", DEVICE_TREE, "/pmu", "interrupts", *map(str, interrupt)]):
+        result = subprocess.run(step, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True,
+                                text=True)
+        if result.returncode:
+            raise Failure(f"{step[0]} cannot make the device tree: {result.stderr.strip()}")
+    return [*command, "-dtb", DEVICE_TREE]
 
 
 def _connect(client: socket.socket, path: Path) -> None:
