@@ -91,6 +91,10 @@ const char *described_name_of(const struct group *group, uint64_t code)
 {
 	if (code == ARM_CYCLE_COUNTER && described_has_old_driver(group))
 		return "cycles";
+	// An events file in place of the built-in one has its own names for these two.
+	if ((code == ARM_CPU_CYCLES || code == ARM_INST_RETIRED) &&
+	    described_has_common_events(group))
+		return code == ARM_CPU_CYCLES ? "cycles" : "instructions";
 	const struct catalog_event *event = find(group, NULL, code);
 	if (event)
 		return event->spec.name;

@@ -7,6 +7,8 @@
 enum {
 	ARM_SW_INCR = 0x00,
 	ARM_L1D_CACHE = 0x04,
+	ARM_INST_RETIRED = 0x08,
+	ARM_CPU_CYCLES = 0x11,
 	ARM_CHAIN = 0x1e,
 	ARM_LAST_COMMON = 0x3f,
 	ARM_CYCLE_COUNTER = 0xff, // to the Armv6 and Armv7 drivers
