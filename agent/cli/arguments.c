@@ -1,130 +1,90 @@
 #include "agent/cli/arguments.h"
 
-enum {
-	OPTION_HELP = 1,
-	OPTION_VERSION,
-	OPTION_SHOW_KEY,
-	OPTION_SERVE_FD,
-	OPTION_OUTPUT,
+#include <strings.h>
 
-	FIRST_SERVING_OPTION,
-	OPTION_PORT = FIRST_SERVING_OPTION,
-	OPTION_LISTEN,
-	OPTION_KEY_FILE,
-	OPTION_ALLOW_COMMAND,
-	OPTION_RUN_AS,
+#include "agent/cli/capture_flags.h"
+#include "agent/cli/flags.h"
+#include "agent/cli/listings.h"
+#include "protocol/base/text.h"
 
-	FIRST_RECORDING_OPTION,
-	OPTION_FORCE = FIRST_RECORDING_OPTION,
-	OPTION_RATE,
-	OPTION_DURATION,
-	OPTION_STACKS,
-	OPTION_STACK_SIZE,
-	OPTION_PID,
-	OPTION_PROCESS,
-	OPTION_CWD,
-	OPTION_COMMAND,
+/** The long name of a flag of each kind that was given, or NULL. */
+struct seen {
+	const char *serving;
+	const char *local;
+	const char *action;
 };
 
-static const struct option_spec specs[] = {
-	{ OPTION_PORT, 'p', "port", "PORT", "listen on this port, not 8080; 0 takes a free one" },
-	{ OPTION_LISTEN, 0, "listen", "ADDR", "listen on this address, not on all" },
-	{ OPTION_KEY_FILE, 0, "key-file", "FILE", "keep the key in this file" },
-	{ OPTION_ALLOW_COMMAND, 'a', "allow-command", NULL, "let a paired host run commands" },
-	{ OPTION_RUN_AS, 0, "run-as", "USER",
-	  "run them as this user, not as the one who\ncalled sudo, or nobody" },
-	{ OPTION_SHOW_KEY, 0, "show-key", NULL, "print the key that hosts pair with" },
-	{ OPTION_OUTPUT, 'o', "output", "FILE", "take one capture to FILE, without a host" },
-	{ OPTION_FORCE, 0, "force", NULL, "overwrite FILE if it exists" },
-	{ OPTION_RATE, 'r', "sample-rate", "RATE",
-	  "samples per second, or none, low, normal\n(1009, the default) or high" },
-	{ OPTION_DURATION, 't', "max-duration", "SECONDS", "stop after this long" },
-	{ OPTION_STACKS, 0, "stacks", "MODE", "how to find callers: auto, fp or none" },
-	{ OPTION_STACK_SIZE, 0, "stack-size", "BYTES",
-	  "bytes of stack to unwind each sample from,\nup to 65528; the default is 32768" },
-	{ OPTION_PID, 'i', "pid", "PIDS", "follow these processes and their children" },
-	{ OPTION_PROCESS, 'Q', "wait-process", "NAME",
-	  "follow processes of this name, now and later" },
-	{ OPTION_CWD, 'w', "app-cwd", "DIR", "run the command in this folder" },
-	{ OPTION_COMMAND, 'A', "app", "COMMAND...", "run the rest of the line, and follow it" },
-	{ OPTION_HELP, 'h', "help", NULL, "show this" },
-	{ OPTION_VERSION, 'v', "version", NULL, "show the version" },
-	{ OPTION_SERVE_FD, 0, "serve-fd", "FD", NULL }, // how gharial starts a private daemon
-	{ 0 },
-};
-
-void arguments_print_help(void)
+static struct error *take_port(struct daemon_config *daemon, const struct options *options)
 {
-	puts("Usage: gatord [-p PORT] [--listen ADDR] [--key-file FILE] [-a] [--run-as USER]\n"
-	     "       gatord -o FILE [OPTION]... [-i PIDS | -Q NAME | -A COMMAND...]\n"
-	     "       gatord --show-key\n"
-	     "Profiles this board for a host that holds its key, or to a file.\n");
-	options_print_help(stdout, specs);
-	puts("\nExample:\n"
-	     "  sudo gatord --allow-command\n"
-	     "  sudo gatord -o boot.gcap -t 30");
-}
-
-static struct error *take_command(struct settings *settings, struct options *options)
-{
-	TRY(settings_set(settings, "command", options->value));
-	for (; *options->rest; options->rest++)
-		TRY(settings_set(settings, "command", *options->rest));
+	daemon->is_local = !strcasecmp(options->value, "uds");
+	uint64_t port = 0;
+	if (!daemon->is_local && !text_parse_u64(options->value, UINT16_MAX, &port))
+		return options_bad_value(options, "a whole number from 0 to 65535, or uds");
+	daemon->port = (uint16_t)port;
 	return NULL;
 }
 
-static struct error *take_recording_option(struct arguments *out, struct options *options)
+static struct error *take_serving_flag(struct arguments *out, const struct options *options)
 {
-	static const char *const keys[] = {
-		[OPTION_RATE] = "rate",	    [OPTION_DURATION] = "duration",
-		[OPTION_STACKS] = "stacks", [OPTION_STACK_SIZE] = "stack_size",
-		[OPTION_PID] = "pid",	    [OPTION_PROCESS] = "process",
-		[OPTION_CWD] = "cwd",
-	};
-	if (options->id == OPTION_COMMAND)
-		return take_command(&out->settings, options);
-	if (options->id != OPTION_FORCE)
-		return settings_set_option(&out->settings, keys[options->id], options);
-	out->force = true;
+	if (options->id == FLAG_PORT)
+		return take_port(&out->daemon, options);
+	if (options->id == FLAG_LISTEN)
+		out->daemon.listen_address = options->value;
+	else if (options->id == FLAG_KEY_FILE)
+		out->daemon.key_file = options->value;
+	else if (options->id == FLAG_RUN_AS)
+		out->run_as = options->value;
+	else
+		out->daemon.allows_commands = true;
 	return NULL;
 }
 
-static struct error *take_option(struct arguments *out, const struct options *options)
+static struct error *choose(struct arguments *out, struct seen *seen, const struct options *options,
+			    enum action action)
 {
-	uint64_t number = 0;
+	if (seen->action && out->action != action)
+		return error_create(ERROR_USAGE, "--%s and --%s do not go together", seen->action,
+				    options->spec->name);
+	seen->action = options->spec->name;
+	out->action = action;
+	return NULL;
+}
+
+static struct error *take_general_flag(struct arguments *out, struct seen *seen,
+				       const struct options *options)
+{
+	uint64_t fd;
+	bool unused;
 	switch (options->id) {
-	case OPTION_HELP:
-		out->action = ACTION_SHOW_HELP;
-		break;
-	case OPTION_VERSION:
-		out->action = ACTION_SHOW_VERSION;
-		break;
-	case OPTION_SHOW_KEY:
-		out->action = ACTION_SHOW_KEY;
-		break;
-	case OPTION_SERVE_FD:
-		TRY(options_number(options, STDERR_FILENO + 1, INT32_MAX, &number));
-		out->action = ACTION_SERVE_PRIVATELY;
-		out->private_fd = (int)number;
-		break;
-	case OPTION_OUTPUT:
+	case FLAG_SHOW_KEY:
+		return choose(out, seen, options, ACTION_SHOW_KEY);
+	case FLAG_SERVE_FD:
+		TRY(options_number(options, STDERR_FILENO + 1, INT32_MAX, &fd));
+		out->private_fd = (int)fd;
+		return choose(out, seen, options, ACTION_SERVE_PRIVATELY);
+	case FLAG_PRINT:
+		TRY(listings_choose(options->value, &out->listings));
+		return choose(out, seen, options, ACTION_PRINT);
+	case FLAG_PROBE:
+		return choose(out, seen, options, ACTION_PROBE);
+	case FLAG_IDLE_BOOLEAN:
+		return options_boolean(options, &unused);
+	case FLAG_OUTPUT:
 		out->output = options->value;
 		break;
-	case OPTION_PORT:
-		TRY(options_number(options, 0, UINT16_MAX, &number));
-		out->daemon.port = (uint16_t)number;
+	case FLAG_FORCE:
+		out->force = true;
 		break;
-	case OPTION_LISTEN:
-		out->daemon.listen_address = options->value;
+	case FLAG_DEBUG:
+		out->log_level = MAX(out->log_level, LOG_STEPS);
 		break;
-	case OPTION_KEY_FILE:
-		out->daemon.key_file = options->value;
+	case FLAG_TRACE:
+		out->log_level = LOG_FRAMES;
 		break;
-	case OPTION_ALLOW_COMMAND:
-		out->allow_command = true;
+	case FLAG_CAPTURE_LOG:
+		out->keeps_log = true;
 		break;
-	case OPTION_RUN_AS:
-		out->run_as = options->value;
+	case FLAG_IDLE:
 		break;
 	default:
 		return error_create(ERROR_USAGE, "unexpected '%s'; a command goes after -A",
@@ -133,22 +93,64 @@ static struct error *take_option(struct arguments *out, const struct options *op
 	return NULL;
 }
 
-/** @p serving and @p recording name an option of each kind that was given, or are NULL. */
-static struct error *check(struct arguments *out, const char *serving, const char *recording)
+static struct error *take_flag(struct arguments *out, struct seen *seen, struct options *options)
 {
-	if (out->output && (serving || out->action != ACTION_SERVE))
+	if (options->id >= FIRST_REFUSED_FLAG)
+		return flags_refuse(options->spec);
+	if (options->id >= FIRST_LOCAL_FLAG)
+		seen->local = options->spec->name;
+	if (options->id >= FIRST_CAPTURE_FLAG)
+		return capture_flags_take(out, options);
+	if (options->id < FIRST_SERVING_FLAG)
+		return take_general_flag(out, seen, options);
+	seen->serving = options->spec->name;
+	return take_serving_flag(out, options);
+}
+
+static struct error *check_mode(const struct arguments *out, const struct seen *seen)
+{
+	// -R and -J take any line that would record, so that they can be added to it.
+	bool only_looks = out->action == ACTION_PRINT || out->action == ACTION_PROBE;
+	if (out->output && (seen->serving || (seen->action && !only_looks)))
 		return error_create(ERROR_USAGE, "--%s has no use with -o, which serves no host",
-				    serving ? serving : "show-key");
-	if (!out->output && recording)
+				    seen->serving ? seen->serving : seen->action);
+	if (!out->output && !only_looks && (seen->local || out->force))
 		return error_create(ERROR_USAGE,
 				    "--%s needs -o FILE; without it, the host says what to record",
-				    recording);
-	if (out->run_as && !out->allow_command)
-		return error_create(ERROR_USAGE, "--run-as needs --allow-command");
-	if (out->settings.cwd && !out->settings.command.count)
+				    seen->local ? seen->local : "force");
+	if (out->daemon.is_local && out->daemon.listen_address)
+		return error_create(ERROR_USAGE,
+				    "--listen has no use with -p uds, which turns off TCP");
+	return NULL;
+}
+
+static struct error *check_target(const struct arguments *out)
+{
+	const struct settings *settings = &out->settings;
+	bool has_command = settings->command.count, hosts_run = out->daemon.allows_commands;
+	if (has_command && settings->process)
+		return error_create(ERROR_USAGE,
+				    "--app and --wait-process do not go together; give one");
+	if (has_command && hosts_run)
+		return error_create(ERROR_USAGE, "--app and --allow-command do not go together; "
+						 "either the board or the host names the command");
+	if (out->run_as && !hosts_run && !has_command)
+		return error_create(ERROR_USAGE,
+				    "--run-as needs --allow-command, or a command after -A");
+	if (settings_were_given(settings, "cwd") && !has_command && !hosts_run &&
+	    !out->setting_files.session)
 		return error_create(ERROR_USAGE, "--app-cwd needs a command; put one after -A");
-	if (out->output)
-		out->action = ACTION_RECORD;
+
+	bool inherits = settings_were_given(settings, "inherit");
+	if (inherits && settings->system_wide)
+		return error_create(
+			ERROR_USAGE,
+			"--inherit has no use with --system-wide yes, which sees every process");
+	bool is_narrow = inherits ||
+			 (settings_were_given(settings, "system_wide") && !settings->system_wide);
+	if (is_narrow && !settings_has_target(settings) && !hosts_run)
+		return error_create(ERROR_USAGE, "%s needs something to follow; give -A, -i or -Q",
+				    inherits ? "--inherit" : "--system-wide no");
 	return NULL;
 }
 
@@ -156,25 +158,37 @@ struct error *arguments_parse(char **words, struct arguments *out)
 {
 	*out = (struct arguments){ .daemon.port = DAEMON_DEFAULT_PORT,
 				   .settings = settings_default() };
-	const char *serving = NULL, *recording = NULL;
-	struct options options = options_make(words, specs);
+	struct seen seen = { 0 };
+	struct options options = options_make(words, flag_specs);
 	while (options_next(&options)) {
-		if (options.id >= FIRST_RECORDING_OPTION) {
-			recording = options.spec->name;
-			TRY(take_recording_option(out, &options));
-			continue;
-		}
-		if (options.id >= FIRST_SERVING_OPTION)
-			serving = options.spec->name;
-		TRY(take_option(out, &options));
-		if (out->action == ACTION_SHOW_HELP || out->action == ACTION_SHOW_VERSION)
+		if (options.id == FLAG_HELP || options.id == FLAG_VERSION ||
+		    options.id == FLAG_BUILD) {
+			out->action = options.id == FLAG_HELP	   ? ACTION_SHOW_HELP
+				      : options.id == FLAG_VERSION ? ACTION_SHOW_VERSION
+								   : ACTION_SHOW_BUILD;
 			return NULL;
+		}
+		TRY(take_flag(out, &seen, &options));
+	}
+	if (options.error && options.spec && options.id >= FIRST_REFUSED_FLAG) {
+		error_destroy(options.error); // It would ask for a value that is of no use.
+		return flags_refuse(options.spec);
 	}
 	TRY(options.error);
-	return check(out, serving, recording);
+	TRY(check_mode(out, &seen));
+	TRY(capture_flags_finish(out));
+	TRY(check_target(out));
+	if (settings_were_given(&out->settings, "inherit"))
+		TRY(settings_set(&out->settings, "system_wide", "no"));
+	if (out->output && !seen.action)
+		out->action = ACTION_RECORD;
+	return NULL;
 }
 
 void arguments_deinit(struct arguments *arguments)
 {
+	vector_deinit(&arguments->files.more_events);
+	vector_deinit(&arguments->files.pmus);
+	gator_files_deinit(&arguments->setting_files);
 	settings_deinit(&arguments->settings);
 }

@@ -1,33 +1,42 @@
 /* gatord's command line. */
 #pragma once
 
+#include "agent/capture/log.h"
 #include "agent/daemon/daemon.h"
-#include "protocol/settings/settings.h"
+#include "protocol/settings/gator_files.h"
 
 enum action {
 	ACTION_SERVE,
 	ACTION_SERVE_PRIVATELY,
 	ACTION_RECORD,
+	ACTION_PRINT,
+	ACTION_PROBE,
 	ACTION_SHOW_KEY,
 	ACTION_SHOW_HELP,
 	ACTION_SHOW_VERSION,
+	ACTION_SHOW_BUILD,
 };
 
 struct arguments {
 	enum action action;
+	enum log_level log_level;
+	bool keeps_log;
 
-	struct daemon_config daemon; // without `run_as`
-	bool allow_command;
+	struct daemon_config daemon; // without `run_as`, `defaults` and `files`
 	const char *run_as;
 	int private_fd;
 
-	struct settings settings;
+	struct settings settings; // of the capture, or the defaults of each host's
+	struct gator_files setting_files;
+	struct catalog_files files;
 	const char *output;
 	bool force;
+	unsigned listings; // see listings.h
 };
 
-/** @p out borrows from @p words. Deinitialize it even if this fails. */
+/**
+ * Also reads the files that the flags name. @p out borrows from @p words. Deinitialize it even if
+ * this fails.
+ */
 struct error *arguments_parse(char **words, struct arguments *out);
 void arguments_deinit(struct arguments *arguments);
-
-void arguments_print_help(void);

@@ -1,34 +1,82 @@
 /* gatord: the board's program. It only picks what to do. */
+#include <fcntl.h>
+
 #include "agent/cli/arguments.h"
+#include "agent/cli/flags.h"
+#include "agent/cli/listings.h"
+#include "agent/standalone/probe_report.h"
 #include "agent/standalone/standalone.h"
+#include "protocol/base/text.h"
+#include "protocol/elf/identity.h"
+
+/** Commands start in their user's home, but the daemon's own flags are meant from where it stands.
+ */
+static struct error *find_command_folder(const struct settings *settings, char **out)
+{
+	const char *folder = settings->cwd ? settings->cwd : ".";
+	*out = realpath(folder, NULL);
+	return *out ? NULL : error_from_errno(errno, "cannot run commands in %s", folder);
+}
 
 static struct error *serve(const struct arguments *arguments)
 {
+	struct settings settings = arguments->settings;
+	AUTO_FREE char *folder = NULL;
+	if (settings.cwd || settings.command.count)
+		TRY(find_command_folder(&arguments->settings, &folder));
+	settings.cwd = folder;
+	AUTO(properties_deinit) struct properties defaults = { 0 };
+	settings_to_request(&settings, &defaults);
+	if (defaults.failed)
+		return error_no_memory();
+
 	struct daemon_config config = arguments->daemon;
+	config.defaults = &defaults;
+	config.files = &arguments->files;
 	AUTO(user_deinit) struct user user = { 0 };
-	if (arguments->allow_command) {
+	if (config.allows_commands || settings.command.count) {
 		TRY(user_for_commands(arguments->run_as, &user));
 		config.run_as = &user;
 	}
 	return daemon_run(&config);
 }
 
+static struct error *show_build(void)
+{
+	AUTO_CLOSE int fd = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return error_from_errno(errno, "cannot read gatord's own file");
+	struct identity identity;
+	TRY(identity_read(fd, &identity));
+	char digits[2 * IDENTITY_MAX_SIZE + 1];
+	text_to_hex(identity_bytes(&identity), digits);
+	printf("gatord " GHARIAL_VERSION "\nBuild ID %s\n", digits);
+	return NULL;
+}
+
 static struct error *run(char **words, enum exit_status *status)
 {
 	AUTO(arguments_deinit) struct arguments arguments;
 	TRY(arguments_parse(words, &arguments));
+	log_configure(arguments.log_level, arguments.keeps_log);
 	switch (arguments.action) {
 	case ACTION_SERVE:
 		return serve(&arguments);
 	case ACTION_SERVE_PRIVATELY:
 		return daemon_serve_private(arguments.private_fd);
 	case ACTION_RECORD:
-		return standalone_record(&arguments.settings, arguments.output, arguments.force,
-					 status);
+		return standalone_record(&arguments.settings, &arguments.files, arguments.output,
+					 arguments.force, status);
+	case ACTION_PRINT:
+		return listings_print(arguments.listings, &arguments.files);
+	case ACTION_PROBE:
+		return probe_report_write(&arguments.settings, &arguments.files, arguments.force);
 	case ACTION_SHOW_KEY:
 		return daemon_show_key(arguments.daemon.key_file);
+	case ACTION_SHOW_BUILD:
+		return show_build();
 	case ACTION_SHOW_HELP:
-		arguments_print_help();
+		flags_print_help();
 		break;
 	case ACTION_SHOW_VERSION:
 		puts("gatord " GHARIAL_VERSION);

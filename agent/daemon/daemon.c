@@ -9,6 +9,7 @@
 #include "agent/daemon/listener.h"
 #include "agent/daemon/lobby.h"
 #include "agent/daemon/session.h"
+#include "agent/daemon/surveyor.h"
 #include "agent/daemon/workers.h"
 #include "agent/system/board.h"
 #include "agent/system/signals.h"
@@ -49,6 +50,7 @@ static void make_hello(struct properties *hello, bool runs_commands)
 	properties_add(hello, "capability", CAPABILITY_CAPTURE);
 	properties_add(hello, "capability", CAPABILITY_FILES);
 	properties_add(hello, "capability", CAPABILITY_RULES);
+	properties_add(hello, "capability", CAPABILITY_COUNTERS);
 	if (runs_commands)
 		properties_add(hello, "capability", CAPABILITY_COMMAND);
 }
@@ -60,7 +62,10 @@ static void daemon_admit(struct daemon *daemon, int fd, const union tcp_address 
 	AUTO_DESTROY(error) struct error *error = NULL;
 	error = link_create_tls(fd, TLS_SERVER, &daemon->key.key, &link);
 	if (!error)
-		lobby_admit(daemon->lobby, link, tcp_address_to_text(peer));
+		lobby_admit(daemon->lobby, link,
+			    peer->any.sa_family == AF_UNIX
+				    ? (struct tcp_address_text){ "the local socket" }
+				    : tcp_address_to_text(peer));
 }
 
 static void listener_ready(struct watch *watch, uint32_t events)
@@ -109,19 +114,23 @@ static struct error *daemon_open(struct daemon *daemon, const struct daemon_conf
 {
 	TRY(loop_init(&daemon->loop));
 	TRY(board_key_load(config->key_file, &daemon->key));
-	make_hello(&daemon->hello, config->run_as != NULL);
+	make_hello(&daemon->hello, config->allows_commands);
 	TRY(lobby_create(&daemon->loop, &daemon->hello, &daemon->lobby));
 	signal(SIGCHLD, SIG_DFL); // If it came to us ignored, no child could be waited for.
 	TRY(signals_init(&daemon->signals, &daemon->loop,
 			 (int[]){ SIGINT, SIGTERM, SIGCHLD, signals_hang_up(), 0 },
 			 signal_received));
-	union tcp_address bound;
-	TRY(listener_open(config->listen_address, config->port, &daemon->listener.fd, &bound));
+	union tcp_address bound = { 0 };
+	TRY(config->is_local ? listener_open_local(&daemon->listener.fd)
+			     : listener_open(config->listen_address, config->port,
+					     &daemon->listener.fd, &bound));
 
-	warn_about_key(&daemon->key, config->run_as);
-	if (isatty(STDOUT_FILENO))
+	warn_about_key(&daemon->key, config->allows_commands ? config->run_as : NULL);
+	if (config->is_local)
+		puts("Socket @" LISTENER_LOCAL_NAME);
+	else if (isatty(STDOUT_FILENO))
 		banner_print(&bound, &daemon->key.key);
-	if (!config->port)
+	if (!config->is_local && !config->port)
 		printf("Port %u\n", tcp_address_port(&bound));
 	puts("Gator ready");
 	fflush(stdout);
@@ -165,23 +174,35 @@ static struct error *daemon_shut_down(struct daemon *daemon)
 }
 
 /** Returns in the daemon once it has stopped, and in each worker with @p session filled in. */
-static struct error *daemon_serve(struct daemon *daemon, struct session_setup *session)
+static struct error *daemon_serve(struct daemon *daemon, struct session_setup *session,
+				  bool *is_worker)
 {
+	struct workers *workers = &daemon->workers;
+	struct request *request = session->request;
 	while (!daemon->exit_ns) {
-		if (workers_hold_board(&daemon->workers) ||
-		    !lobby_take_request(daemon->lobby, session->request)) {
+		if (!lobby_take_request(daemon->lobby, workers_hold_board(workers), request)) {
 			TRY(daemon_wait(daemon));
 			continue;
 		}
 		AUTO_DESTROY(error) struct error *error = NULL;
-		error = workers_fork(&daemon->workers, session->request, &session->release_fd);
-		if (session->release_fd >= 0)
+		error = request->is_survey ? workers_fork_beside(workers, is_worker)
+					   : workers_fork(workers, request, &session->release_fd);
+		*is_worker |= session->release_fd >= 0;
+		if (*is_worker)
 			return NULL;
 		if (error)
-			request_decline(session->request, "failed", error->message);
-		request_deinit(session->request);
+			request_decline(request, "failed", error->message);
+		request_deinit(request);
 	}
 	return daemon_shut_down(daemon);
+}
+
+static struct error *serve_request(const struct session_setup *session)
+{
+	if (!session->request->is_survey)
+		return session_run(session);
+	surveyor_run(session);
+	return NULL;
 }
 
 struct error *daemon_run(const struct daemon_config *config)
@@ -191,12 +212,16 @@ struct error *daemon_run(const struct daemon_config *config)
 	AUTO(request_deinit) struct request request = { 0 };
 	struct session_setup session = { .request = &request,
 					 .run_as = config->run_as,
+					 .allows_commands = config->allows_commands,
+					 .defaults = config->defaults,
+					 .files = config->files,
 					 .release_fd = -1 };
+	bool is_worker = false;
 	struct error *error = daemon_open(&daemon, config);
 	if (!error)
-		error = daemon_serve(&daemon, &session);
+		error = daemon_serve(&daemon, &session, &is_worker);
 	daemon_close(&daemon);
-	return session.release_fd >= 0 ? session_run(&session) : error;
+	return is_worker ? serve_request(&session) : error;
 }
 
 /** Leaves @p request empty if the host goes away without one. */
@@ -211,7 +236,7 @@ static struct error *await_private_request(int fd, struct request *request)
 	struct link *link;
 	TRY(link_create_plain(fd, &link));
 	lobby_admit(lobby, link, (struct tcp_address_text){ "this machine" });
-	while (!lobby_take_request(lobby, request) && !lobby_is_empty(lobby))
+	while (!lobby_take_request(lobby, false, request) && !lobby_is_empty(lobby))
 		TRY(loop_wait(&loop, UINT64_MAX));
 	return NULL;
 }
@@ -229,8 +254,11 @@ struct error *daemon_serve_private(int fd)
 	TRY(await_private_request(fd, &request));
 	if (!request.link)
 		return NULL;
-	return session_run(&(struct session_setup){
-		.request = &request, .is_private = true, .release_fd = -1 });
+	static const struct properties no_defaults;
+	return serve_request(&(struct session_setup){ .request = &request,
+						      .is_private = true,
+						      .defaults = &no_defaults,
+						      .release_fd = -1 });
 }
 
 struct error *daemon_show_key(const char *key_file)

@@ -4,14 +4,19 @@
 #include <stdint.h>
 
 #include "agent/system/user.h"
+#include "protocol/counters/catalog.h"
 
 #define DAEMON_DEFAULT_PORT 8080
 
 struct daemon_config {
-	uint16_t port;		    // 0 lets the kernel choose
-	const char *listen_address; // numeric, or NULL for all addresses
-	const char *key_file;	    // NULL for the usual place
-	const struct user *run_as;  // who hosts' commands run as; NULL refuses them
+	uint16_t port;			   // 0 lets the kernel choose
+	const char *listen_address;	   // numeric, or NULL for all addresses
+	const char *key_file;		   // NULL for the usual place
+	bool is_local;			   // it listens on LISTENER_LOCAL_NAME, and not on TCP
+	bool allows_commands;		   // that hosts name
+	const struct user *run_as;	   // who those or the board's own command run as, or NULL
+	const struct properties *defaults; // see defaults.h
+	const struct catalog_files *files;
 };
 
 /** Listens, prints "Gator ready", and serves until SIGINT or SIGTERM. */

@@ -1,5 +1,8 @@
 #include "agent/daemon/listener.h"
 
+#include <stddef.h>
+#include <sys/un.h>
+
 /** Returns the socket, or -1 with errno. */
 static int listen_at(const union tcp_address *address)
 {
@@ -48,4 +51,17 @@ struct error *listener_open(const char *address, uint16_t port, int *fd, union t
 	if (*fd < 0 || getsockname(*fd, &bound->any, &size) < 0)
 		return explain(errno, address, port);
 	return NULL;
+}
+
+struct error *listener_open_local(int *fd)
+{
+	const struct sockaddr_un address = { AF_UNIX, "\0" LISTENER_LOCAL_NAME };
+	socklen_t size = offsetof(struct sockaddr_un, sun_path) + sizeof(LISTENER_LOCAL_NAME);
+	*fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	if (*fd >= 0 && bind(*fd, (const struct sockaddr *)&address, size) == 0 &&
+	    listen(*fd, SOMAXCONN) == 0)
+		return NULL;
+	struct error *error = error_from_errno(errno, "cannot listen on @" LISTENER_LOCAL_NAME);
+	return error->errnum == EADDRINUSE ? error_advise(error, "stop the gatord that has it")
+					   : error;
 }

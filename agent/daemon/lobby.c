@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include "agent/capture/log.h"
 #include "protocol/base/clock.h"
 #include "protocol/link/hello.h"
 #include "protocol/settings/settings.h"
@@ -95,8 +96,13 @@ static struct error *visitor_hear(struct visitor *visitor, const struct frame *f
 	struct request *request = &visitor->request;
 	if (visitor->stage == STAGE_HELLO) {
 		TRY(hello_read(request->link, frame, ROLE_HOST, &request->hello));
+		log_line(LOG_STEPS, "%s is %.80s, with Gharial %.32s", request->address.text,
+			 properties_get(&request->hello, "name", "a host"),
+			 properties_get(&request->hello, "version", "?"));
 		visitor_enter(visitor, STAGE_START);
-	} else if (visitor->stage == STAGE_START && frame->type == FRAME_START) {
+	} else if (visitor->stage == STAGE_START &&
+		   (frame->type == FRAME_START || frame->type == FRAME_SURVEY)) {
+		request->is_survey = frame->type == FRAME_SURVEY;
 		TRY(link_read_properties(request->link, frame, settings_keys, &request->start));
 		visitor_enter(visitor, STAGE_WAITING);
 	} else if (visitor->stage == STAGE_START) {
@@ -112,8 +118,10 @@ static void visitor_await(struct visitor *visitor)
 	AUTO_DESTROY(error) struct error *error = link_check(link);
 	if (!error)
 		error = loop_watch(visitor->lobby->loop, &visitor->watch, link_events(link));
-	if (error)
-		visitor_destroy(visitor);
+	if (!error)
+		return;
+	log_line(LOG_STEPS, "%s leaves: %s", visitor->request.address.text, error->message);
+	visitor_destroy(visitor);
 }
 
 static void visitor_ready(struct watch *watch, uint32_t events)
@@ -167,6 +175,7 @@ void lobby_admit(struct lobby *lobby, struct link *link, struct tcp_address_text
 	*visitor = (struct visitor){ .request = { .link = link, .address = address },
 				     .watch = { .fd = link_fd(link), .ready = visitor_ready },
 				     .lobby = lobby };
+	log_line(LOG_STEPS, "%s connects", address.text);
 	lobby->seats[lobby->count++] = visitor;
 	visitor_enter(visitor, STAGE_HANDSHAKE);
 	visitor_ready(&visitor->watch, 0);
@@ -177,11 +186,12 @@ bool lobby_is_empty(const struct lobby *lobby)
 	return !lobby->count;
 }
 
-bool lobby_take_request(struct lobby *lobby, struct request *out)
+bool lobby_take_request(struct lobby *lobby, bool only_surveys, struct request *out)
 {
 	for (size_t i = 0; i < lobby->count; i++) {
 		struct visitor *visitor = lobby->seats[i];
-		if (visitor->stage == STAGE_WAITING) {
+		if (visitor->stage == STAGE_WAITING &&
+		    (!only_surveys || visitor->request.is_survey)) {
 			*out = visitor->request;
 			visitor->request = (struct request){ 0 };
 			visitor_destroy(visitor);

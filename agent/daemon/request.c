@@ -1,5 +1,7 @@
 #include "agent/daemon/request.h"
 
+#include "agent/capture/log.h"
+
 void request_deinit(struct request *request)
 {
 	link_destroy(request->link);
@@ -10,6 +12,7 @@ void request_deinit(struct request *request)
 
 void request_decline(struct request *request, const char *code, const char *message)
 {
+	log_line(LOG_STEPS, "%s is told \"%s\": %s", request->address.text, code, message);
 	AUTO(properties_deinit) struct properties answer = { 0 };
 	properties_add(&answer, "code", code);
 	properties_add(&answer, "message", message);

@@ -1,4 +1,4 @@
-/* A host that has proved the key and asked for a capture. */
+/* A host that has proved the key and asked for a capture, or for the list of counters. */
 #pragma once
 
 #include "protocol/link/link.h"
@@ -8,7 +8,8 @@ struct request {
 	struct link *link;
 	struct tcp_address_text address;
 	struct properties hello;
-	struct properties start;
+	struct properties start; // or what SURVEY held
+	bool is_survey;
 };
 
 /** Leaves it all zeros. */

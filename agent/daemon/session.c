@@ -3,10 +3,13 @@
 #include <signal.h>
 
 #include "agent/capture/capture.h"
+#include "agent/capture/log.h"
+#include "agent/daemon/defaults.h"
 #include "agent/daemon/rules_receiver.h"
 #include "agent/daemon/uploader.h"
 #include "agent/system/signals.h"
 #include "protocol/base/clock.h"
+#include "protocol/base/file.h"
 
 /** How long a host that was declined has to read why. */
 #define FAREWELL_NS (5 * NS_PER_S)
@@ -53,6 +56,16 @@ static struct error *sink_write_output(struct sink *sink, int descriptor, struct
 {
 	link_send_numbered(CONTAINER_OF(sink, struct session, sink)->link, FRAME_OUTPUT,
 			   (uint64_t)descriptor, output);
+	return NULL;
+}
+
+/** A host shows only the output of a command that it named, so the board's own stays here. */
+static struct error *sink_keep_output(struct sink *sink, int descriptor, struct bytes output)
+{
+	(void)sink;
+	int errnum = file_write_all(descriptor, output);
+	if (errnum)
+		log_line(LOG_FRAMES, "the command's output is dropped: %s", strerror(errnum));
 	return NULL;
 }
 
@@ -126,12 +139,15 @@ static struct error *session_start(struct session *session, const struct session
 				   const char **code)
 {
 	*code = "refused";
-	TRY(settings_from_properties(&session->settings, &session->request->start));
-	if (session->settings.command.count && !setup->is_private && !setup->run_as)
+	bool names_command = properties_get(&session->request->start, "command", NULL);
+	if (names_command && !setup->is_private && !setup->allows_commands)
 		return error_create(
 			ERROR_FAILED,
 			"the board does not run commands; start gatord with "
 			"--allow-command, or start the program there and use --process");
+	TRY(defaults_merge(setup->defaults, &session->request->start, &session->settings));
+	if (!setup->is_private)
+		session->sink.write_output = names_command ? sink_write_output : sink_keep_output;
 	*code = "failed";
 	if (properties_contain(&session->request->start, "hold", "yes"))
 		TRY(session_hold(session));
@@ -139,6 +155,7 @@ static struct error *session_start(struct session *session, const struct session
 						      .loop = &session->loop,
 						      .sink = &session->sink,
 						      .run_as = setup->run_as,
+						      .files = setup->files,
 						      .is_trusted = setup->is_private },
 			     &session->capture);
 }
@@ -201,12 +218,13 @@ struct error *session_run(const struct session_setup *setup)
 		.release_fd = setup->release_fd,
 		.link_watch = { .fd = link_fd(link), .ready = link_ready },
 		.settings = settings_default(),
-		.sink = { .write = sink_write,
-			  .backlog = session_backlog,
-			  .write_output = setup->is_private ? NULL : sink_write_output },
+		.sink = { .write = sink_write, .backlog = session_backlog },
 		.uploader = uploader_make(link),
 		.rules = { .link = link },
 	};
+	log_forget();
+	log_line(LOG_STEPS, "process %d takes a capture for %s", getpid(),
+		 setup->request->address.text);
 	struct error *error = session_serve(&session, setup);
 	rules_receiver_deinit(&session.rules);
 	uploader_deinit(&session.uploader);

@@ -3,13 +3,17 @@
 
 #include "agent/daemon/request.h"
 #include "agent/system/user.h"
+#include "protocol/counters/catalog.h"
 
 struct session_setup {
 	struct request *request;
 	/** The host started this process itself, and commands run as if it had started them too. */
 	bool is_private;
-	/** Otherwise, who commands run as. NULL refuses them. */
+	/** Otherwise, who commands run as, and whether the host may name one. */
 	const struct user *run_as;
+	bool allows_commands;
+	const struct properties *defaults; // see defaults.h
+	const struct catalog_files *files; // or NULL
 	/** Taken over, or -1. A byte is written to it as soon as the next capture may begin. */
 	int release_fd;
 };

@@ -34,6 +34,27 @@ static void workers_remove(struct workers *workers, size_t index)
 		(workers->count - index) * sizeof(pid_t));
 }
 
+/** Like fork(), for a child that dies with its parent. */
+static pid_t fork_worker(struct workers *workers)
+{
+	pid_t parent = getpid(), pid = fork();
+	if (pid == 0 && (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent))
+		_exit(EXIT_STATUS_FAILED);
+	if (pid > 0)
+		workers->pids[workers->count++] = pid;
+	return pid;
+}
+
+struct error *workers_fork_beside(struct workers *workers, bool *is_worker)
+{
+	if (workers->count == WORKERS_MAX)
+		return error_create(ERROR_FAILED, "the board is serving %d hosts; try again later",
+				    WORKERS_MAX);
+	pid_t pid = fork_worker(workers);
+	*is_worker = pid == 0;
+	return pid < 0 ? error_from_errno(errno, "cannot start to list the counters") : NULL;
+}
+
 struct error *workers_fork(struct workers *workers, const struct request *request, int *release_fd)
 {
 	if (workers->count == WORKERS_MAX) { // Its host has had long enough to fetch its files.
@@ -46,21 +67,18 @@ struct error *workers_fork(struct workers *workers, const struct request *reques
 	AUTO_CLOSE int write_end = ends[1];
 	workers->hold.fd = ends[0];
 
-	pid_t parent = getpid(), pid = -1;
+	pid_t pid = -1;
 	struct error *error = loop_watch(workers->loop, &workers->hold, EPOLLIN);
-	if (!error && (pid = fork()) < 0)
+	if (!error && (pid = fork_worker(workers)) < 0)
 		error = error_from_errno(errno, "cannot start a capture");
 	if (error) {
 		hold_released(&workers->hold, 0);
 		return error;
 	}
 	if (pid == 0) {
-		if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent)
-			_exit(EXIT_STATUS_FAILED);
 		*release_fd = fd_take(&write_end);
 		return NULL;
 	}
-	workers->pids[workers->count++] = pid;
 	workers->held_since_ns = clock_now_ns();
 	snprintf(workers->holder, sizeof(workers->holder), "%.80s at %s",
 		 properties_get(&request->hello, "name", "a host"), request->address.text);

@@ -1,6 +1,6 @@
 /*
  * The child processes that serve captures. One at a time holds the board. The others have finished
- * recording, and still send files.
+ * recording, and still send files, or they list counters.
  */
 #pragma once
 
@@ -34,6 +34,9 @@ static inline bool workers_hold_board(const struct workers *workers)
  * the worker, @p release_fd is set to the descriptor for session_setup.
  */
 struct error *workers_fork(struct workers *workers, const struct request *request, int *release_fd);
+
+/** The same for a survey, which holds nothing and displaces nobody. */
+struct error *workers_fork_beside(struct workers *workers, bool *is_worker);
 
 /** Writes who holds the board and since when, as the message for another host. */
 void workers_describe_hold(const struct workers *workers, char *out, size_t size);

@@ -116,8 +116,8 @@ static void show_totals(const struct standalone *standalone)
 		    totals.annotations, standalone->file.path);
 }
 
-struct error *standalone_record(const struct settings *settings, const char *path, bool force,
-				enum exit_status *status)
+struct error *standalone_record(const struct settings *settings, const struct catalog_files *files,
+				const char *path, bool force, enum exit_status *status)
 {
 	AUTO(standalone_deinit)
 	struct standalone standalone = {
@@ -132,6 +132,7 @@ struct error *standalone_record(const struct settings *settings, const char *pat
 	TRY(capture_start(&(struct capture_setup){ .settings = settings,
 						   .loop = &standalone.loop,
 						   .sink = &standalone.sink,
+						   .files = files,
 						   .is_trusted = true },
 			  &standalone.capture));
 	hand_over_file(&standalone.file);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "protocol/base/console.h"
-#include "protocol/settings/settings.h"
+#include "protocol/counters/catalog.h"
 
 /** Records until the capture ends or a signal ends it. Sets @p status if the command failed. */
-struct error *standalone_record(const struct settings *settings, const char *path, bool force,
-				enum exit_status *status);
+struct error *standalone_record(const struct settings *settings, const struct catalog_files *files,
+				const char *path, bool force, enum exit_status *status);

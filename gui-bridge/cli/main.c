@@ -12,6 +12,8 @@ static const struct command {
 	{ "record", command_record, "take a capture from a board, or from this machine" },
 	{ "report", command_report, "show where the time went in a capture" },
 	{ "export", command_export, "write a capture in another tool's format" },
+	{ "counters", command_counters,
+	  "list what a board can count, and why the rest is missing" },
 	{ "pair", command_pair, "remember a board's key" },
 	{ "help", NULL, "show this, or with a command's name its options" },
 };

@@ -84,6 +84,15 @@ static struct error *record(const struct record_options *options, struct connect
 	return error;
 }
 
+/** Even where a session says what is usual, that is a choice, which a board's flags leave alone. */
+static void insist_on_session(struct settings *settings)
+{
+	static const char *const keys[] = { "rate", "stacks", "duration", "off_cpu",
+					    "exclude_kernel" };
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		settings_mark_given(settings, keys[i]);
+}
+
 struct error *command_record(char **words, enum exit_status *status)
 {
 	AUTO(record_options_deinit) struct record_options options;
@@ -92,6 +101,8 @@ struct error *command_record(char **words, enum exit_status *status)
 		record_options_print_help();
 		return NULL;
 	}
+	if (options.files.session)
+		insist_on_session(&options.settings);
 	AUTO(capture_file_deinit) struct capture_file file;
 	TRY(capture_file_init(&file, options.output, options.force));
 	AUTO(connection_deinit) struct connection connection = { 0 };

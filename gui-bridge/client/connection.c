@@ -132,6 +132,16 @@ struct error *connection_start_private(struct connection *out)
 	return connection_finish(out, error);
 }
 
+struct error *connection_read_error(struct link *link, const struct frame *frame)
+{
+	static const char *const keys[] = { "code", "message", NULL };
+	AUTO(properties_deinit) struct properties answer = { 0 };
+	TRY(link_read_properties(link, frame, keys, &answer));
+	return error_create(
+		ERROR_FAILED, "%s",
+		properties_get(&answer, "message", "the board gave up without a reason"));
+}
+
 /** Its end of the socket closes last, which gives a way to wait for it with a time-out. */
 static void await_private_exit(const struct connection *connection)
 {

@@ -24,6 +24,9 @@ struct error *connection_dial(const struct target *target, const struct key *key
  */
 struct error *connection_start_private(struct connection *out);
 
+/** What an ERROR frame from the board says. */
+struct error *connection_read_error(struct link *link, const struct frame *frame);
+
 /** Closes the link, which ends any capture, and waits for a private gatord to go. */
 void connection_deinit(struct connection *connection);
 

@@ -95,16 +95,6 @@ static struct error *take_output(struct recording *recording, const struct frame
 	return NULL;
 }
 
-static struct error *take_error(struct recording *recording, const struct frame *frame)
-{
-	static const char *const keys[] = { "code", "message", NULL };
-	AUTO(properties_deinit) struct properties answer = { 0 };
-	TRY(link_read_properties(recording->link, frame, keys, &answer));
-	return error_create(
-		ERROR_FAILED, "%s",
-		properties_get(&answer, "message", "the board gave up without a reason"));
-}
-
 static struct error *take_warning(struct recording *recording, const struct frame *frame)
 {
 	static const char *const keys[] = { "message", NULL };
@@ -123,7 +113,7 @@ static struct error *take_frame(struct recording *recording, const struct frame 
 	case FRAME_OUTPUT:
 		return take_output(recording, frame);
 	case FRAME_ERROR:
-		return take_error(recording, frame);
+		return connection_read_error(recording->link, frame);
 	case FRAME_WARNING:
 		return take_warning(recording, frame);
 	case FRAME_RULES_ANSWER:

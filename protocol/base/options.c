@@ -136,10 +136,6 @@ void options_print_help(FILE *out, const struct option_spec *specs)
 		width += fprintf(out, "--%s", spec->name);
 		if (spec->value_name)
 			width += fprintf(out, " %s", spec->value_name);
-		if (width > HELP_COLUMN) {
-			fputc('\n', out);
-			width = 0;
-		}
 		for (const char *line = spec->help; *line; width = 0) {
 			int size = (int)strcspn(line, "\n");
 			fprintf(out, "%*s%.*s\n", MAX(HELP_COLUMN - width, 2), "", size, line);

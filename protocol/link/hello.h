@@ -12,6 +12,7 @@
 #define CAPABILITY_CAPTURE "capture"
 #define CAPABILITY_FILES "files"
 #define CAPABILITY_RULES "rules"
+#define CAPABILITY_COUNTERS "counters"
 #define CAPABILITY_COMMAND "command"
 
 /** Fills in what every end says of itself. The caller adds its capabilities. */

@@ -229,6 +229,11 @@ static uint64_t key_bit(const char *key)
 	return 0;
 }
 
+void settings_mark_given(struct settings *settings, const char *key)
+{
+	settings->given |= key_bit(key);
+}
+
 bool settings_were_given(const struct settings *settings, const char *key)
 {
 	return settings->given & key_bit(key);
@@ -236,7 +241,7 @@ bool settings_were_given(const struct settings *settings, const char *key)
 
 struct error *settings_set(struct settings *settings, const char *key, const char *value)
 {
-	settings->given |= key_bit(key);
+	settings_mark_given(settings, key);
 	if (!strcmp(key, "rate"))
 		return set_rate(settings, value);
 	if (!strcmp(key, "stacks"))

@@ -93,6 +93,9 @@ struct error *settings_set_option(struct settings *settings, const char *key,
 /** Whether settings_set() was called for @p key, even if only to say the default. */
 bool settings_were_given(const struct settings *settings, const char *key);
 
+/** For a value that was put in its field directly. */
+void settings_mark_given(struct settings *settings, const char *key);
+
 /** What a capture says of itself. No key is required, so any version can read it. */
 void settings_to_properties(const struct settings *settings, struct properties *out);
 

@@ -108,7 +108,7 @@ def test_what_a_finished_command_left_running_is_left_alone(lab):
 
 
 @pytest.mark.parametrize("args, message", [
-    (["-r", "100"], "needs -o"),
+    (["--counter", "cycles"], "needs -o"),
     (["-o", "c.gcap", "-i", "1", "-p", "1"], "no use with -o"),
     (["-o", "c.gcap", "-r", "fast", "-A", "true"], "--sample-rate wants"),
     (["-o", "c.gcap", "--stacks", "none", "ls"], "after -A"),

@@ -11,7 +11,9 @@ from harness.stacks import End, Frame, Stack
 @pytest.mark.parametrize("line", [
     "gharial record", "gharial record --stacks auto", "gharial record --process=app",
     "gharial record --system-wide --pid 7", "gharial record --system-wide -- app --stacks fp",
-    "gharial record --stacks fp --stacks=auto", "gatord -o file", "gatord -o file -Q app"])
+    "gharial record --stacks fp --stacks=auto", "gatord -o file", "gatord -o file -Q app",
+    "gatord -o file -S yes -A app", "gatord -ofile -dS1 -i 7", "gatord -a --system-wide=true",
+    "gatord -o file --stacks none -u yes"])
 def test_a_capture_of_every_stack_is_refused(lab, line):
     with pytest.raises(AssertionError, match="--stacks fp"):
         lab.start(*f"/nonexistent/{line}".split())
@@ -20,7 +22,7 @@ def test_a_capture_of_every_stack_is_refused(lab, line):
 @pytest.mark.parametrize("line", [
     "gharial record -- app --process x", "gharial record --pid 7", "gharial record --stacks=fp",
     "gharial report --process app", "gatord -o file -A app", "gatord -o file -Q app --stacks none",
-    "gatord --allow-command"])
+    "gatord --allow-command", "gatord -o file -S no -A app", "gatord -o file -u No"])
 def test_other_commands_are_allowed(line):
     assert not copies_every_stack(line.split())
 
