@@ -10,6 +10,7 @@ enum {
 	OPTION_FORMAT = 1,
 	OPTION_OUTPUT,
 	OPTION_FORCE,
+	OPTION_COUNT,
 	OPTION_HELP,
 };
 
@@ -17,6 +18,9 @@ static const struct option_spec specs[] = {
 	{ OPTION_FORMAT, 0, "format", "FORMAT", "what to write: see below" },
 	{ OPTION_OUTPUT, 'o', "output", "FILE", "write here, not to standard output" },
 	{ OPTION_FORCE, 0, "force", NULL, "overwrite FILE if it exists" },
+	{ OPTION_COUNT, 0, "count", "WHAT",
+	  "samples, or their weight in the event's unit; by default\n"
+	  "weight where samples differ in it, as off the CPU" },
 	ANALYSIS_OPTION_SPECS,
 	{ OPTION_HELP, 'h', "help", NULL, "show this" },
 	{ 0 },
@@ -62,6 +66,12 @@ static struct error *take_option(struct request *request, struct analysis *analy
 	case OPTION_FORCE:
 		request->force = true;
 		return NULL;
+	case OPTION_COUNT:
+		analysis->options.measure = !strcmp(options->value, "samples")	? MEASURE_SAMPLES
+					    : !strcmp(options->value, "weight") ? MEASURE_WEIGHT
+										: MEASURE_USUAL;
+		return analysis->options.measure ? NULL
+						 : options_bad_value(options, "samples or weight");
 	case OPTION_HELP:
 		request->help = true;
 		return NULL;

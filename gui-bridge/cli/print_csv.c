@@ -58,8 +58,10 @@ void print_csv(struct output *output, const struct table *table,
 	(void)context;
 	struct buffer *out = &output->buffer;
 	for (size_t i = 0; i < table->column_count; i++) {
-		if (table->columns[i].name)
-			buffer_printf(out, "%s%s", i ? "," : "", table->columns[i].name);
+		if (!table->columns[i].name)
+			continue;
+		buffer_put_string(out, i ? "," : "");
+		put_text(out, bytes_from_string(table->columns[i].name));
 	}
 	buffer_put_string(out, table->is_summary ? ",findings\n" : "\n");
 

@@ -37,7 +37,9 @@ static void put_string(struct buffer *out, struct bytes text)
 static void put_member(struct buffer *out, const char *separator, const char *name,
 		       struct cell cell)
 {
-	buffer_printf(out, "%s\"%s\": ", separator, name);
+	buffer_put_string(out, separator);
+	put_string(out, bytes_from_string(name));
+	buffer_put_string(out, ": ");
 	switch (cell.kind) {
 	case CELL_NONE:
 		buffer_put_string(out, "null");

@@ -83,9 +83,18 @@ static bool is_column_shown(const struct table *table, size_t index)
 	return false;
 }
 
-static double percent_of(const struct table *table, uint64_t samples)
+static double percent_of(const struct table *table, uint64_t share)
 {
-	return table->samples ? 100.0 * (double)samples / (double)table->samples : 0;
+	uint64_t whole = table->weight_unit ? table->weight : table->samples;
+	return whole ? 100.0 * (double)share / (double)whole : 0;
+}
+
+static void put_weight(struct buffer *out, const struct table *table, uint64_t weight)
+{
+	AUTO(buffer_deinit) struct buffer text = { 0 };
+	quantity_put(&text, (double)weight, table->weight_unit);
+	out->failed |= text.failed;
+	text_put_printable(out, buffer_bytes(&text));
 }
 
 static void put_spaces(struct buffer *out, size_t count)
@@ -116,7 +125,11 @@ static void put_value(struct buffer *out, const struct cell *cell, enum table_ty
 static size_t render(struct layout *layout, size_t row, const struct shown_column *shown)
 {
 	layout->cell.size = 0;
-	put_value(&layout->cell, &table_row(layout->table, row)[shown->index], shown->column->type);
+	const struct cell *cell = &table_row(layout->table, row)[shown->index];
+	if (shown->column->type == TABLE_SAMPLES && layout->table->weight_unit)
+		put_weight(&layout->cell, layout->table, cell->number);
+	else
+		put_value(&layout->cell, cell, shown->column->type);
 	if (is_flush_left(shown->column->type))
 		fit_text(&layout->cell,
 			 shown->column->type == TABLE_NAME ? NAME_MAX_WIDTH : LABEL_MAX_WIDTH);
@@ -129,7 +142,8 @@ static bool layout_measure(struct layout *layout)
 	const struct table *table = layout->table;
 	for (enum place place = 0; place < PLACE_COUNT; place++) {
 		for (size_t i = 0; i < table->column_count; i++) {
-			struct shown_column shown = { &table->columns[i], i, 0 };
+			struct shown_column shown = { &table->columns[i],
+						      table_share_column(table, i), 0 };
 			if (place_of(shown.column) != place || !is_column_shown(table, i))
 				continue;
 			shown.width = place == PLACE_SHARES ? 0 : strlen(shown.column->heading);
@@ -221,6 +235,11 @@ static void put_title(struct buffer *out, const struct table *table, const char 
 	buffer_printf(out, "%" PRIu64 " sample%s", table->samples, table->samples == 1 ? "" : "s");
 	buffer_put_string(out, table->event ? " of " : "");
 	text_put_printable(out, bytes_from_string(table->event));
+	if (table->weight_unit) {
+		buffer_put_string(out, ", which weigh ");
+		put_weight(out, table, table->weight);
+		buffer_put_string(out, ",");
+	}
 	buffer_put_string(out, " in ");
 	text_put_printable(out, bytes_from_string(capture));
 	buffer_put_string(out, table_row_count(table) ? "\n\n" : "\n");

@@ -9,7 +9,7 @@
 struct folded_line {
 	uint32_t process_name; // in `names`
 	uint32_t node;
-	uint64_t samples;
+	uint64_t count;
 };
 
 /** The format knows only names, so namesakes among processes and functions share their lines. */
@@ -91,13 +91,17 @@ static struct error *count_lines(struct folder *folder)
 {
 	const struct store *store = folder->query->store;
 	AUTO(map_deinit) struct map counts = { 0 }; // by the process's name and the node
+	enum measure measure = folder->query->options->measure;
+	bool by_weight = measure ? measure == MEASURE_WEIGHT : folder->query->selection.is_weighted;
 	selection_for_each(sample, &folder->query->selection) {
 		uint32_t thread = store->samples.thread.items[sample];
 		uint64_t name = folder->process_names.items[store->threads.items[thread].process];
 		uint32_t node =
 			folder->tree.node_of_stack.items[store->samples.stack.items[sample]];
 		uint64_t key = name << 32 | folder->twins.items[node];
-		if (!map_put(&counts, key, map_get(&counts, key) + 1))
+		uint64_t count = map_get(&counts, key) +
+				 (by_weight ? store_sample_weight(store, sample) : 1);
+		if (count && !map_put(&counts, key, count))
 			return error_no_memory();
 	}
 	map_for_each(entry, &counts) {
@@ -126,7 +130,7 @@ static struct error *put_line(struct buffer *out, const struct folder *folder,
 		buffer_put_string(out, ";");
 		buffer_put_string(out, intern_string(&folder->names, *name));
 	}
-	buffer_printf(out, " %" PRIu64 "\n", line->samples);
+	buffer_printf(out, " %" PRIu64 "\n", line->count);
 	return NULL;
 }
 

@@ -10,9 +10,8 @@ struct heap {
 	double weighted; // readings times their nanoseconds
 	double low, high;
 	double covered_ns, longest_ns;
-	double recorded_ns, missed_ns;
+	double size, guessed; // of the amounts, and the part of it that comes from scaling
 	size_t pieces, tracks;
-	bool is_multiplexed;
 };
 
 typedef VECTOR(struct heap) heap_list;
@@ -41,16 +40,16 @@ static uint64_t overlap_ns(struct period period, const uint64_t *edge)
 static void add_piece(struct heap *heap, const struct piece *piece, uint64_t part_ns)
 {
 	uint64_t span_ns = piece->period.to_ns - piece->period.from_ns;
-	heap->recorded_ns += (double)part_ns;
-	heap->missed_ns += (double)part_ns * (1 - piece->counted);
 	if (!piece->is_known)
 		return;
-	heap->amount += part_ns == span_ns ? piece->amount : piece->amount * part_ns / span_ns;
+	long double amount = part_ns == span_ns ? piece->amount : piece->amount * part_ns / span_ns;
+	heap->amount += amount;
+	heap->size += fabs((double)amount);
+	heap->guessed += fabs((double)amount) * (1 - piece->counted);
 	heap->weighted += piece->reading * (double)part_ns;
 	heap->covered_ns += (double)part_ns;
 	heap->low = heap->pieces ? MIN(heap->low, piece->reading) : piece->reading;
 	heap->high = heap->pieces ? MAX(heap->high, piece->reading) : piece->reading;
-	heap->is_multiplexed |= piece->counted < 1;
 	heap->pieces++;
 }
 
@@ -77,11 +76,10 @@ static void add_core(struct heap *sum, const struct heap *core)
 	sum->high += core->high;
 	sum->covered_ns += core->covered_ns;
 	sum->longest_ns = MAX(sum->longest_ns, core->covered_ns);
-	sum->recorded_ns += core->recorded_ns;
-	sum->missed_ns += core->missed_ns;
+	sum->size += core->size;
+	sum->guessed += core->guessed;
 	sum->pieces += core->pieces;
 	sum->tracks += core->pieces != 0;
-	sum->is_multiplexed |= core->is_multiplexed;
 }
 
 static double divide(long double dividend, double divisor)
@@ -115,10 +113,7 @@ static struct bin settle_spans(const struct counter *counter, const struct heap 
 		.low = heap->low / cores,
 		.high = heap->high / cores,
 		.covered_ns = heap->longest_ns,
-		.counted = counter->is_amount && heap->missed_ns > 0
-				   ? 1 - heap->missed_ns / heap->recorded_ns
-				   : 1,
-		.is_multiplexed = heap->is_multiplexed,
+		.counted = heap->guessed > 0 ? 1 - heap->guessed / heap->size : 1,
 	};
 	// One steady reading stays as it is, whatever rounding would make of it.
 	bool is_steady = bin.low == bin.high && heap->tracks == 1;
@@ -207,7 +202,6 @@ static void take_input(struct bin *bin, const struct bin *input, bool is_first)
 	bin->covered_ns = is_first ? input->covered_ns : MIN(bin->covered_ns, input->covered_ns);
 	bin->covered = is_first ? input->covered : MIN(bin->covered, input->covered);
 	bin->counted = is_first ? input->counted : MIN(bin->counted, input->counted);
-	bin->is_multiplexed |= input->is_multiplexed;
 }
 
 static void settle_derived(const struct counter *counter, struct bin *bin, const double *operands)

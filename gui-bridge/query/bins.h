@@ -23,9 +23,8 @@ struct bin {
 	double mean, low, high;
 	double covered_ns; // the time with values, on the core that has most
 	double covered;	   // the share of the time with values, over all cores
-	double counted;	   // the share of the recorded time that a shared counter gave it
-	bool is_multiplexed;
-	bool is_empty; // no value falls in it
+	double counted;	   // the share of the amount that was counted, and not scaled up
+	bool is_empty;	   // no value falls in it
 };
 
 typedef VECTOR(struct bin) bin_list;

@@ -87,7 +87,7 @@ static int compare_lightest_first(const void *left, const void *right)
 	return a->total != b->total ? COMPARE(a->total, b->total) : COMPARE(b->node, a->node);
 }
 
-static struct error *sum_and_link(struct call_tree *tree)
+static struct error *sum_and_link(struct call_tree *tree, const struct query *query)
 {
 	struct call_node *nodes = tree->nodes.items;
 	AUTO(vector_deinit) VECTOR(struct ranked_node) ranking = { 0 };
@@ -96,7 +96,8 @@ static struct error *sum_and_link(struct call_tree *tree)
 	for (size_t i = ranking.count; i > 0; i--) {
 		count_add(&nodes[i].total, nodes[i].self);
 		count_add(&nodes[nodes[i].parent].total, nodes[i].total);
-		ranking.items[i - 1] = (struct ranked_node){ nodes[i].total.samples, (uint32_t)i };
+		ranking.items[i - 1] =
+			(struct ranked_node){ count_share(query, nodes[i].total), (uint32_t)i };
 	}
 	vector_sort(&ranking, compare_lightest_first);
 	vector_for_each(ranked, &ranking) {
@@ -117,7 +118,7 @@ struct error *call_tree_init(struct call_tree *tree, struct query *query,
 	AUTO(builder_deinit)
 	struct builder builder = { .tree = tree, .query = query, .root_name = root_name };
 	TRY(place_stacks(&builder, tally));
-	return sum_and_link(tree);
+	return sum_and_link(tree, query);
 }
 
 void call_tree_deinit(struct call_tree *tree)

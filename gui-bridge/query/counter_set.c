@@ -165,11 +165,13 @@ static struct error *no_such_counter(const struct counter_set *set, const char *
 					   : "record with --counter");
 }
 
-static struct error *check_inputs(const struct counter_set *set, const struct counter *counter)
+static struct error *check_inputs(const struct counter_set *set, const struct store *store,
+				  const struct counter *counter)
 {
 	for (size_t i = 0; i < formula_input_count(counter->formula); i++) {
 		const char *input = formula_input(counter->formula, i);
-		if (!counter_set_find(set, input))
+		if (!counter_set_find(set, input) &&
+		    selection_find_stream(store, input) == store->streams.count)
 			return error_wrap(no_such_counter(set, input), "--counter %s",
 					  counter->spec.name);
 	}
@@ -225,7 +227,7 @@ struct error *counter_set_init(struct counter_set *set, const struct query *quer
 			TRY(add_defined(set, options->counters[i]));
 	}
 	for (size_t i = query->store->counters.list.count; i < set->all.count; i++)
-		TRY(check_inputs(set, &set->all.items[i]));
+		TRY(check_inputs(set, query->store, &set->all.items[i]));
 
 	for (size_t i = 0; i < options->counter_count; i++)
 		TRY(choose_by(set, options->counters[i]));

@@ -33,21 +33,18 @@ static bool list_has(const counter_list *list, const struct counter *counter)
 	return false;
 }
 
-/** Whether twice the amounts give twice the result, as for a sum and unlike a ratio. */
-static bool adds_up(const struct counter *counter)
+bool derived_adds_up(const struct formula *formula, const bool *are_amounts)
 {
 	double once[MAX_COST], twice[MAX_COST];
 	bool adds = false;
 	// Rising and then falling inputs, since max(a - b, 0) is 0 for one of the two.
 	for (int sign = -1; sign <= 1; sign += 2) {
-		for (size_t i = 0; i < counter->inputs.count; i++) {
-			const struct counter *input = counter->inputs.items[i];
+		for (size_t i = 0; i < formula_input_count(formula); i++) {
 			once[i] = 1e6 * pow(M_PI + (double)i, sign);
-			twice[i] = input->is_amount && !counter_is_percentage(input) ? 2 * once[i]
-										     : once[i];
+			twice[i] = are_amounts[i] ? 2 * once[i] : once[i];
 		}
-		double result = formula_evaluate(counter->formula, once);
-		double excess = formula_evaluate(counter->formula, twice) - 2 * result;
+		double result = formula_evaluate(formula, once);
+		double excess = formula_evaluate(formula, twice) - 2 * result;
 		if (!(fabs(excess) <= 1e-9 * fabs(result)))
 			return false;
 		adds |= result != 0;
@@ -57,10 +54,13 @@ static bool adds_up(const struct counter *counter)
 
 static struct error *inherit(struct counter *counter)
 {
+	bool are_amounts[MAX_COST];
 	counter->is_per_core = true;
 	counter->is_per_process = false;
 	counter->spec.traits |= COUNTER_OF_FOLLOWED;
 	vector_for_each(input, &counter->inputs) {
+		are_amounts[input - counter->inputs.items] =
+			(*input)->is_amount && !counter_is_percentage(*input);
 		counter->is_per_core &= (*input)->is_per_core;
 		counter->is_per_process |= (*input)->is_per_process;
 		counter->spec.traits &= (*input)->spec.traits | ~(unsigned)COUNTER_OF_FOLLOWED;
@@ -70,7 +70,7 @@ static struct error *inherit(struct counter *counter)
 				return error_no_memory();
 		}
 	}
-	counter->is_amount = adds_up(counter);
+	counter->is_amount = derived_adds_up(counter->formula, are_amounts);
 	return NULL;
 }
 

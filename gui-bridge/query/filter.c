@@ -1,10 +1,15 @@
 #include "gui-bridge/query/filter.h"
 
+#include <strings.h>
+
 #include "protocol/base/text.h"
+#include "protocol/counters/spec.h"
 
 #define MARKER_PREFIX "marker:"
 /* The kernel keeps this much of a task's name. */
 #define TASK_NAME_LIMIT 15
+/* Only so many streams are sought by alias, since each takes a pass over the counters. */
+#define ALIASED_STREAMS 128
 
 bool filter_time_parse(const char *text, struct filter_time *out)
 {
@@ -102,20 +107,76 @@ static struct error *select_threads(struct selection *selection, const struct fi
 	return NULL;
 }
 
+/** An event that was only sampled has no counter to tell its other names. */
+static const char *const usual_aliases[] = {
+	"cycles cpu-cycles CPU_CYCLES *_ccnt",
+	"instructions INST_RETIRED",
+};
+
+static bool are_aliases(const struct store *store, const char *event, const char *name)
+{
+	vector_for_each(counter, &store->counters.list) {
+		struct counter_spec spec = { .name = (const char *)counter->record.name.data,
+					     .aliases =
+						     (const char *)counter->record.aliases.data };
+		if (spec_has_name(&spec, event) && spec_has_name(&spec, name))
+			return true;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(usual_aliases); i++) {
+		if (spec_aliases_match(usual_aliases[i], event) &&
+		    spec_aliases_match(usual_aliases[i], name))
+			return true;
+	}
+	return false;
+}
+
+uint32_t selection_find_stream(const struct store *store, const char *name)
+{
+	const struct store_stream *streams = store->streams.items;
+	uint32_t count = (uint32_t)store->streams.count;
+	for (uint32_t i = 0; i < count; i++) {
+		if (!strcasecmp(streams[i].event, name))
+			return i;
+	}
+	for (uint32_t i = 0; i < MIN(count, ALIASED_STREAMS); i++) {
+		if (are_aliases(store, streams[i].event, name))
+			return i;
+	}
+	return count;
+}
+
 static struct error *select_stream(struct selection *selection, const char *event)
 {
 	const struct store *store = selection->store;
-	if (!event)
+	if (!event) {
+		vector_for_each(stream, &store->streams) {
+			if (stream->kind != STREAM_OF_COUNTER && stream->kind != STREAM_OFF_CPU)
+				break;
+			selection->stream++;
+		}
+		return NULL;
+	}
+	selection->stream = selection_find_stream(store, event);
+	if (selection->stream < store->streams.count)
 		return NULL;
 	AUTO(buffer_deinit) struct buffer others = { 0 };
-	vector_for_each(stream, &store->streams) {
-		if (!strcmp(stream->event, event))
-			return NULL;
+	vector_for_each(stream, &store->streams)
 		buffer_printf(&others, "%s%s", others.size ? ", " : "", stream->event);
-		selection->stream++;
-	}
 	return error_create(ERROR_NOT_FOUND, "the capture has no event '%s'; it has %s", event,
 			    others.size ? buffer_string(&others) : "none");
+}
+
+static bool is_weighted(const struct store *store, uint32_t index)
+{
+	if (index >= store->streams.count)
+		return false;
+	const struct store_stream *stream = &store->streams.items[index];
+	for (size_t i = 0; stream->period && i < store->samples.weight.count; i++) {
+		if (store->samples.stream.items[i] == index &&
+		    store_sample_weight(store, i) != stream->period)
+			return true;
+	}
+	return !stream->period || stream->kind == STREAM_OFF_CPU;
 }
 
 struct error *selection_init(struct selection *selection, const struct store *store,
@@ -130,6 +191,7 @@ struct error *selection_init(struct selection *selection, const struct store *st
 	};
 	TRY(select_time(selection, filter));
 	TRY(select_stream(selection, filter->event));
+	selection->is_weighted = is_weighted(store, selection->stream);
 	return select_threads(selection, filter);
 }
 

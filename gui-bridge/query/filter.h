@@ -33,8 +33,9 @@ struct selection {
 	VECTOR(bool) processes; // with --tid, that of the thread
 	bool has_threads;
 	struct filter_number cpu;
-	uint32_t stream; // beyond the store's streams if it has none
-	bool narrows;	 // the user left something out
+	uint32_t stream;  // beyond the store's streams if it has none
+	bool is_weighted; // its samples do not all stand for the same amount
+	bool narrows;	  // the user left something out
 	bool narrows_tasks;
 };
 
@@ -42,6 +43,9 @@ struct selection {
 struct error *selection_init(struct selection *selection, const struct store *store,
 			     const struct filter *filter);
 void selection_deinit(struct selection *selection);
+
+/** By an event's name or its counter's aliases, in any letter case. Beyond the streams if none. */
+uint32_t selection_find_stream(const struct store *store, const char *name);
 
 static inline bool selection_has_moment(const struct selection *selection, uint32_t thread,
 					uint64_t time_ns)

@@ -77,6 +77,7 @@ static void spread_delta(struct piece_reader *reader, size_t index, struct piece
 		if (values[reader->next].missed == VALUE_ALL_MISSED)
 			continue;
 		piece->amount += (long double)values[reader->next].value * counter->spec.multiplier;
+		piece->counted = piece->is_known ? piece->counted : 1;
 		piece->is_known = true;
 	}
 	uint64_t span_ns = piece->period.to_ns - piece->period.from_ns;

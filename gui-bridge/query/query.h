@@ -13,12 +13,20 @@ enum per {
 	PER_BOARD,
 };
 
+/** What an export counts. */
+enum measure {
+	MEASURE_USUAL, // weight where samples differ in it
+	MEASURE_SAMPLES,
+	MEASURE_WEIGHT,
+};
+
 struct query_options {
 	struct filter filter;
 	bool inlined;	      // credit inlined functions, not the symbol around them
 	const char *function; // or NULL: see function_has_name()
 	const char *sort;     // a column's name, or NULL for the view's own order
 	size_t top;	      // rows; 0 for all
+	enum measure measure;
 
 	const char *const *counters; // see counter_set_init()
 	size_t counter_count;

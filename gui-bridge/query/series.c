@@ -120,7 +120,7 @@ struct error *series_summarize(const struct series_context *context, const struc
 			.rate = (double)(whole->amount * NS_PER_S / whole->covered_ns),
 			.covered = whole->covered,
 			.counted = isnan(whole->operand) ? NAN : whole->counted,
-			.is_multiplexed = whole->is_multiplexed,
+			.is_multiplexed = !isnan(whole->operand) && whole->counted < 1,
 		};
 	}
 	return counter_is_incident(counter) ? NULL : follow_over_time(&extent, out);

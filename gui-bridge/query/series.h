@@ -41,7 +41,7 @@ struct series_summary {
 	long double sum;
 	double rate;	// the sum per second
 	double covered; // the share of the time that has values
-	double counted; // the share of the recorded time that a shared hardware counter gave it
+	double counted; // the share of the sum that was counted, and not scaled up
 	bool is_multiplexed;
 };
 

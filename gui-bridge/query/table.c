@@ -2,18 +2,21 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <strings.h>
 
 #include "protocol/base/text.h"
 
 void table_init(struct table *table, const struct table_column *columns)
 {
 	*table = (struct table){ .columns = columns };
-	while (table_column_exists(&columns[table->column_count]))
+	while (table_column_exists(&columns[table->column_count]) &&
+	       columns[table->column_count].type != TABLE_MORE)
 		table->column_count++;
 }
 
 void table_deinit(struct table *table)
 {
+	vector_deinit(&table->own_columns);
 	vector_deinit(&table->cells);
 	buffer_deinit(&table->footnote);
 	findings_deinit(&table->findings);
@@ -69,10 +72,76 @@ struct cell table_format_text(struct table *table, const char *format, ...)
 const struct table_column *table_find_column(const struct table_column *columns, const char *name)
 {
 	for (; table_column_exists(columns); columns++) {
-		if (columns->name && !strcmp(columns->name, name))
+		if (columns->type == TABLE_MORE || (columns->name && !strcmp(columns->name, name)))
 			return columns;
 	}
 	return NULL;
+}
+
+static const struct table_column *find_own_column(const struct table *table, const char *name,
+						  int (*compare)(const char *, const char *))
+{
+	for (size_t i = 0; i < table->column_count; i++) {
+		if (table->columns[i].name && !compare(table->columns[i].name, name))
+			return &table->columns[i];
+	}
+	return NULL;
+}
+
+void table_add_column(struct table *table, const char *name, const char *suffix, bool for_people)
+{
+	AUTO(buffer_deinit) struct buffer text = { 0 };
+	for (size_t prefixes = !*name;; prefixes++) {
+		text.size = 0;
+		for (size_t i = 0; i < prefixes; i++)
+			buffer_put_string(&text, "counter:");
+		text_put_printable(&text, bytes_from_string(name));
+		buffer_put_string(&text, suffix);
+		if (for_people || !find_own_column(table, buffer_string(&text), strcmp))
+			break;
+	}
+	const char *copy = table_copy_text(table, &text).text;
+	size_t count = table->column_count;
+	bool is_first = !table->own_columns.count;
+	if (table->failed || !vector_resize(&table->own_columns, count + 2)) {
+		table->failed = true;
+		return;
+	}
+	if (is_first)
+		memcpy(table->own_columns.items, table->columns, count * sizeof(*table->columns));
+	table->own_columns.items[table->column_count++] =
+		(struct table_column){ for_people ? NULL : copy, for_people ? copy : NULL,
+				       TABLE_AMOUNT };
+	table->columns = table->own_columns.items;
+}
+
+struct error *table_settle_columns(struct table *table, const char *view, const char *sort)
+{
+	if (table->failed)
+		return error_no_memory();
+	if (!sort || (table->more = find_own_column(table, sort, strcmp)) ||
+	    (table->more = find_own_column(table, sort, strcasecmp)))
+		return NULL;
+	AUTO(buffer_deinit) struct buffer names = { 0 };
+	for (size_t i = 0; i < table->column_count; i++) {
+		if (table->columns[i].name)
+			buffer_printf(&names, "%s%s", names.size ? ", " : "",
+				      table->columns[i].name);
+	}
+	return error_create(ERROR_USAGE, "the %s view has no column '%s' to sort by; it has %s",
+			    view, sort, buffer_string(&names));
+}
+
+size_t table_share_column(const struct table *table, size_t index)
+{
+	const struct table_column *column = &table->columns[index];
+	if (!table->weight_unit || column->type != TABLE_SAMPLES || !column->name)
+		return index;
+	char name[64] = "weight";
+	if (strcmp(column->name, "samples") != 0)
+		snprintf(name, sizeof(name), "%s_weight", column->name);
+	column = find_own_column(table, name, strcmp);
+	return column ? (size_t)(column - table->columns) : index;
 }
 
 struct sort_key {
@@ -121,8 +190,11 @@ static int compare_addresses(const void *left, const void *right)
 void table_sort(struct table *table, const struct table_column *column)
 {
 	size_t rows = table_row_count(table), width = table->column_count;
-	if (rows < 2)
+	column = column->type == TABLE_MORE ? table->more
+					    : find_own_column(table, column->name, strcmp);
+	if (rows < 2 || !column)
 		return;
+	size_t index = table_share_column(table, (size_t)(column - table->columns));
 	AUTO_FREE struct sort_key *keys = calloc(rows, sizeof(*keys));
 	AUTO_FREE struct cell *unsorted = calloc(table->cells.count, sizeof(*unsorted));
 	if (!keys || !unsorted) {
@@ -131,8 +203,7 @@ void table_sort(struct table *table, const struct table_column *column)
 	}
 	memcpy(unsorted, table->cells.items, table->cells.count * sizeof(*unsorted));
 	for (size_t row = 0; row < rows; row++)
-		keys[row] =
-			(struct sort_key){ table_row(table, row)[column - table->columns], row };
+		keys[row] = (struct sort_key){ table_row(table, row)[index], row };
 	bool is_amount = column->type == TABLE_AMOUNT || column->type == TABLE_SAMPLES ||
 			 column->type == TABLE_DURATION;
 	qsort(keys, rows, sizeof(*keys),

@@ -18,6 +18,7 @@ enum table_type {
 	TABLE_NAME,	// the same, with more room; people are not shown a row where it is none
 	TABLE_TEXT,	// text of any length
 	TABLE_FUNCTION, // the same, but it may be abbreviated as C++
+	TABLE_MORE,	// last in a view's list: it stands for any from table_add_column()
 };
 
 /**
@@ -52,7 +53,9 @@ struct cell {
 struct table {
 	const struct table_column *columns;
 	size_t column_count;
-	VECTOR(struct cell) cells; // row by row
+	VECTOR(struct table_column) own_columns; // once any is added
+	const struct table_column *more;	 // the one that TABLE_MORE stands for in a sort
+	VECTOR(struct cell) cells;		 // row by row
 	size_t rows_left_out;
 	struct buffer footnote;	 // lines for people, safe to show
 	size_t rows_in_footnote; // which it stands in for
@@ -61,6 +64,8 @@ struct table {
 	bool counts_samples;
 	uint64_t samples;  // that were selected
 	const char *event; // of those samples, or NULL
+	uint64_t weight;
+	const char *weight_unit; // NULL unless shares and their order go by weight
 
 	bool is_summary; // one row that describes the capture, and findings
 	struct findings findings;
@@ -70,6 +75,15 @@ struct table {
 
 void table_init(struct table *table, const struct table_column *columns);
 void table_deinit(struct table *table);
+
+/**
+ * Adds a column of amounts before there are rows, either for people or for scripts. @p name may be
+ * a stranger's: it is made printable, and gets "counter:" before it while it is taken.
+ */
+void table_add_column(struct table *table, const char *name, const char *suffix, bool for_people);
+
+/** Once they are added: a usage error unless @p sort is NULL or names one, in any letter case. */
+struct error *table_settle_columns(struct table *table, const char *view, const char *sort);
 
 /** Copies one cell for each column. */
 void table_add_row(struct table *table, const struct cell *cells);
@@ -82,10 +96,13 @@ struct cell table_format_text(struct table *table, const char *format, ...) PRIN
 /** Only @p text may be a stranger's. */
 void table_add_to_footnote(struct table *table, const char *prefix, const char *text);
 
-/** The column with this name, or NULL. */
+/** The column with this name, or else one of TABLE_MORE, or NULL. */
 const struct table_column *table_find_column(const struct table_column *columns, const char *name);
 
-/** Rows that tie keep their order. */
+/** The index of the column that gives the shares of this one: itself, or that of its weights. */
+size_t table_share_column(const struct table *table, size_t index);
+
+/** Rows that tie keep their order. @p column is one of those that the table began with. */
 void table_sort(struct table *table, const struct table_column *column);
 
 /** Keeps the first @p count rows. */

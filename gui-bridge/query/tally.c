@@ -5,14 +5,17 @@ static struct count count_sample(const struct store *store, size_t sample)
 	return (struct count){ 1, store_sample_weight(store, sample) };
 }
 
-struct error *stack_tally_init(struct stack_tally *tally, struct query *query)
+struct error *stack_tally_init_stream(struct stack_tally *tally, const struct selection *selection,
+				      uint32_t stream)
 {
-	const struct store *store = query->store;
+	const struct store *store = selection->store;
+	struct selection of_stream = *selection;
+	of_stream.stream = stream;
 	*tally = (struct stack_tally){ 0 };
 	if (!vector_resize(&tally->stacks, store->stacks.count) ||
 	    !vector_resize(&tally->locations, store->locations.count))
 		return error_no_memory();
-	selection_for_each(sample, &query->selection)
+	selection_for_each(sample, &of_stream)
 		count_add(&tally->stacks.items[store->samples.stack.items[sample]],
 			  count_sample(store, sample));
 	for (size_t stack = STACK_FIRST_ID; stack < store->stacks.count; stack++) {
@@ -20,6 +23,12 @@ struct error *stack_tally_init(struct stack_tally *tally, struct query *query)
 		count_add(&tally->locations.items[store->stacks.items[stack].location], count);
 		count_add(&tally->total, count);
 	}
+	return NULL;
+}
+
+struct error *stack_tally_init(struct stack_tally *tally, struct query *query)
+{
+	TRY(stack_tally_init_stream(tally, &query->selection, query->selection.stream));
 	if (!tally->total.samples)
 		query_note_no_samples(query);
 	return NULL;

@@ -17,6 +17,12 @@ static inline void count_add(struct count *sum, struct count more)
 	sum->weight += more.weight;
 }
 
+/** What shares and the order of rows go by. */
+static inline uint64_t count_share(const struct query *query, struct count count)
+{
+	return query->selection.is_weighted ? count.weight : count.samples;
+}
+
 typedef VECTOR(struct count) count_list;
 
 struct stack_tally {
@@ -28,6 +34,10 @@ struct stack_tally {
 /** Call stack_tally_deinit() even after a failure. */
 struct error *stack_tally_init(struct stack_tally *tally, struct query *query);
 void stack_tally_deinit(struct stack_tally *tally);
+
+/** The same for another stream than the selected one, and without a note if it is empty. */
+struct error *stack_tally_init_stream(struct stack_tally *tally, const struct selection *selection,
+				      uint32_t stream);
 
 struct task_count {
 	struct count count;

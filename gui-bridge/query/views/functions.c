@@ -1,78 +1,114 @@
-/* The functions view: samples in each function itself, and with all that it calls. */
+/* The functions view: samples and counts in each function itself, and with all that it calls. */
 #include <inttypes.h>
 
-#include "gui-bridge/query/call_tree.h"
 #include "gui-bridge/query/captions.h"
+#include "gui-bridge/query/counter_cells.h"
 #include "gui-bridge/query/coverage.h"
+#include "gui-bridge/query/metrics.h"
+#include "gui-bridge/query/shares.h"
 #include "gui-bridge/query/view.h"
 
 static const struct table_column columns[] = {
-	{ "function", NULL, TABLE_FUNCTION },
-	{ "image", "Image", TABLE_LABEL },
-	{ "self", "Self", TABLE_SAMPLES },
-	{ "total", "Total", TABLE_SAMPLES },
-	{ "self_weight", NULL, TABLE_AMOUNT },
-	{ "total_weight", NULL, TABLE_AMOUNT },
-	{ "address", NULL, TABLE_ADDRESS },
-	{ NULL, "Function", TABLE_FUNCTION },
-	{ 0 },
+	{ "function", NULL, TABLE_FUNCTION },  { "image", "Image", TABLE_LABEL },
+	{ "self", "Self", TABLE_SAMPLES },     { "total", "Total", TABLE_SAMPLES },
+	{ "self_weight", NULL, TABLE_AMOUNT }, { "total_weight", NULL, TABLE_AMOUNT },
+	{ "address", NULL, TABLE_ADDRESS },    { NULL, "Function", TABLE_FUNCTION },
+	{ "COUNTER", NULL, TABLE_MORE },       { 0 },
 };
 
-struct function_count {
-	struct count self, total;
-	uint32_t open_calls; // on the path to the node at hand
+/** Each metric adds these, in this order. */
+enum {
+	CELL_SELF,
+	CELL_TOTAL,
+	CELL_SHOWN,
+	CELLS_PER_METRIC
 };
 
-/** Recursion counts once, because only a function's outermost call on a path adds to its total. */
-static void count_functions(const struct call_tree *tree, struct function_count *counts)
+static void add_columns(struct table *table, const struct metrics *metrics)
 {
-	const struct call_node *nodes = tree->nodes.items;
-	for (uint32_t last = 0, at; (at = call_tree_next(tree, last)); last = at) {
-		for (uint32_t left = last; left != nodes[at].parent; left = nodes[left].parent)
-			counts[nodes[left].function].open_calls--;
-		struct function_count *count = &counts[nodes[at].function];
-		count_add(&count->self, nodes[at].self);
-		if (!count->open_calls++)
-			count_add(&count->total, nodes[at].total);
+	vector_for_each(metric, &metrics->list) {
+		table_add_column(table, metric->name, "", false);
+		table_add_column(table, metric->name, "_total", false);
+		table_add_column(table, metric->name, "", true);
 	}
 }
 
-static void add_row(struct table *table, const struct function *function, struct cell caption,
-		    const struct function_count *count)
+/** Where shares go by weight, they show the count of their own stream already. */
+static bool repeats_shares(const struct query *query, const struct metric *metric)
+{
+	return !metric->formula && metric->stream == query->selection.stream &&
+	       query->selection.is_weighted && metric->scale == 1;
+}
+
+static void put_metrics(struct table *table, const struct query *query, struct metrics *metrics,
+			uint32_t function, struct cell *cells)
+{
+	const struct estimate *totals = metrics_estimate(metrics, function, true);
+	for (size_t i = 0; i < metrics->list.count; i++)
+		cells[i * CELLS_PER_METRIC + CELL_TOTAL] = cell_real(totals[i].value);
+	const struct estimate *own = metrics_estimate(metrics, function, false);
+	for (size_t i = 0; i < metrics->list.count; i++, cells += CELLS_PER_METRIC) {
+		const struct metric *metric = &metrics->list.items[i];
+		cells[CELL_SELF] = cell_real(own[i].value);
+		cells[CELL_SHOWN] =
+			repeats_shares(query, metric)
+				? cell_text("")
+				: quantity_cell(table, own[i].value, metric->unit, false);
+	}
+}
+
+/** Gives how many cells it put. */
+static size_t put_samples(struct table *table, const struct function *function, struct cell caption,
+			  struct function_count count, struct cell *cells)
 {
 	struct cell row[] = {
 		cell_text(function->name),
 		cell_text(function->image),
-		cell_number(count->self.samples),
-		cell_number(count->total.samples),
-		cell_number(count->self.weight),
-		cell_number(count->total.weight),
+		cell_number(count.self.samples),
+		cell_number(count.total.samples),
+		cell_number(count.self.weight),
+		cell_number(count.total.weight),
 		function->address ? table_format_text(table, "0x%" PRIx64, function->address)
 				  : cell_none(),
 		caption,
 	};
-	table_add_row(table, row);
+	memcpy(cells, row, sizeof(row));
+	return ARRAY_SIZE(row);
+}
+
+static struct error *add_rows(struct table *table, const struct query *query,
+			      const function_count_list *counts, struct metrics *metrics)
+{
+	AUTO(captions_deinit) struct captions captions = { 0 };
+	TRY(captions_init(&captions, query->resolver, table));
+	AUTO_FREE struct cell *row = calloc(table->column_count, sizeof(*row));
+	if (!row)
+		return error_no_memory();
+	for (uint32_t i = 0; i < captions.cells.count; i++) {
+		struct function_count count = function_counts_get(counts, i);
+		if ((!count.total.samples && !metrics_saw(metrics, i)) ||
+		    !query_wants_function(query, i))
+			continue;
+		size_t fixed = put_samples(table, resolver_function(query->resolver, i),
+					   captions.cells.items[i], count, row);
+		put_metrics(table, query, metrics, i, row + fixed);
+		table_add_row(table, row);
+	}
+	return NULL;
 }
 
 static struct error *fill(struct query *query, struct table *table)
 {
 	AUTO(stack_tally_deinit) struct stack_tally tally = { 0 };
-	AUTO(call_tree_deinit) struct call_tree tree = { 0 };
-	AUTO(vector_deinit) VECTOR(struct function_count) counts = { 0 };
+	AUTO(vector_deinit) function_count_list counts = { 0 };
+	AUTO(metrics_deinit) struct metrics metrics = { 0 };
 	TRY(stack_tally_init(&tally, query));
-	TRY(call_tree_init(&tree, query, &tally, NULL));
-	if (!vector_resize(&counts, resolver_function_count(query->resolver)))
-		return error_no_memory();
-	count_functions(&tree, counts.items);
-
-	AUTO(captions_deinit) struct captions captions = { 0 };
-	TRY(captions_init(&captions, query->resolver, table));
-	view_set_samples(table, query, tally.total.samples);
-	for (uint32_t i = 0; i < counts.count; i++) {
-		if (counts.items[i].total.samples && query_wants_function(query, i))
-			add_row(table, resolver_function(query->resolver, i),
-				captions.cells.items[i], &counts.items[i]);
-	}
+	TRY(function_counts_init(&counts, query, &tally));
+	TRY(metrics_init(&metrics, query));
+	add_columns(table, &metrics);
+	TRY(table_settle_columns(table, view_functions.name, query->options->sort));
+	shares_set_total(table, query, tally.total);
+	TRY(add_rows(table, query, &counts, &metrics));
 	return coverage_note(query, &tally, NEED_FUNCTIONS);
 }
 

@@ -3,6 +3,7 @@
 
 #include "gui-bridge/query/captions.h"
 #include "gui-bridge/query/coverage.h"
+#include "gui-bridge/query/shares.h"
 #include "gui-bridge/query/view.h"
 #include "protocol/base/text.h"
 
@@ -98,7 +99,7 @@ static struct error *fill(struct query *query, struct table *table)
 	}
 	AUTO(captions_deinit) struct captions captions = { 0 };
 	TRY(captions_init(&captions, query->resolver, table));
-	view_set_samples(table, query, tally.total.samples);
+	shares_set_total(table, query, tally.total);
 	vector_for_each(line, &lines.lines)
 		add_row(table, resolver_function(query->resolver, line->key.function),
 			captions.cells.items[line->key.function], line);

@@ -1,5 +1,5 @@
 /* The processes view: samples in each life of a process. */
-#include "gui-bridge/query/tally.h"
+#include "gui-bridge/query/shares.h"
 #include "gui-bridge/query/view.h"
 
 static const struct table_column columns[] = {
@@ -22,7 +22,7 @@ static struct error *fill(struct query *query, struct table *table)
 	const struct store *store = query->store;
 	AUTO(task_tally_deinit) struct task_tally tally = { 0 };
 	TRY(task_tally_init(&tally, query));
-	view_set_samples(table, query, tally.total.samples);
+	shares_set_total(table, query, tally.total);
 	for (uint32_t i = 0; i < tally.processes.count; i++) {
 		const struct store_process *process = &store->processes.items[i];
 		struct count count = tally.processes.items[i].count;

@@ -1,5 +1,5 @@
 /* The threads view: samples in each thread. */
-#include "gui-bridge/query/tally.h"
+#include "gui-bridge/query/shares.h"
 #include "gui-bridge/query/view.h"
 
 static const struct table_column columns[] = {
@@ -17,7 +17,7 @@ static struct error *fill(struct query *query, struct table *table)
 	const struct store *store = query->store;
 	AUTO(task_tally_deinit) struct task_tally tally = { 0 };
 	TRY(task_tally_init(&tally, query));
-	view_set_samples(table, query, tally.total.samples);
+	shares_set_total(table, query, tally.total);
 	for (size_t i = 0; i < tally.threads.count; i++) {
 		const struct store_thread *thread = &store->threads.items[i];
 		const struct task_count *counted = &tally.threads.items[i];

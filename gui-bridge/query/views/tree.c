@@ -2,6 +2,7 @@
 #include "gui-bridge/query/call_tree.h"
 #include "gui-bridge/query/captions.h"
 #include "gui-bridge/query/coverage.h"
+#include "gui-bridge/query/shares.h"
 #include "gui-bridge/query/view.h"
 
 static const struct table_column columns[] = {
@@ -28,8 +29,10 @@ static int compare_largest_first(const void *left, const void *right)
 }
 
 /** The heaviest nodes make a tree, since no callee outweighs its caller or comes before it. */
-static struct error *find_threshold(const struct call_tree *tree, size_t top, struct threshold *out)
+static struct error *find_threshold(const struct call_tree *tree, const struct query *query,
+				    struct threshold *out)
 {
+	size_t top = query->options->top;
 	*out = (struct threshold){ 0 };
 	if (!top || top >= tree->nodes.count - 1)
 		return NULL;
@@ -37,7 +40,7 @@ static struct error *find_threshold(const struct call_tree *tree, size_t top, st
 	if (!vector_resize(&totals, tree->nodes.count - 1))
 		return error_no_memory();
 	for (size_t i = 0; i < totals.count; i++)
-		totals.items[i] = tree->nodes.items[i + 1].total.samples;
+		totals.items[i] = count_share(query, tree->nodes.items[i + 1].total);
 	vector_sort(&totals, compare_largest_first);
 	out->total = totals.items[top - 1];
 	for (size_t i = 0; i < top; i++)
@@ -72,14 +75,14 @@ static struct error *fill(struct query *query, struct table *table)
 	struct threshold threshold;
 	TRY(stack_tally_init(&tally, query));
 	TRY(call_tree_init(&tree, query, &tally, query->options->function));
-	TRY(find_threshold(&tree, query->options->top, &threshold));
+	TRY(find_threshold(&tree, query, &threshold));
 
 	AUTO(captions_deinit) struct captions captions = { 0 };
 	TRY(captions_init(&captions, query->resolver, table));
-	view_set_samples(table, query, tally.total.samples);
+	shares_set_total(table, query, tally.total);
 	for (uint32_t at = 0; (at = call_tree_next(&tree, at));) {
 		const struct call_node *node = &tree.nodes.items[at];
-		if (threshold_admit(&threshold, node->total.samples))
+		if (threshold_admit(&threshold, count_share(query, node->total)))
 			add_row(table, resolver_function(query->resolver, node->function),
 				captions.cells.items[node->function], node);
 		else

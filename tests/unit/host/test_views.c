@@ -92,9 +92,10 @@ static void weights_default_to_the_period_and_streams_stay_apart(void **state)
 	draft_samples(draft, "b", 3);
 	finish(draft);
 	assert_string_equal(answer_rows(&answer, "functions"),
-			    "alpha,app,2,2,1000005,1000005,0x6100\n");
+			    "alpha,app,2,2,1000005,1000005,0x6100,0,0\n"
+			    "beta,app,0,0,0,0,0x6200,30,30\n");
 	answer.options.filter.event = "faults";
-	assert_string_equal(answer_rows(&answer, "functions"), "beta,app,3,3,30,30,0x6200\n");
+	assert_string_equal(answer_rows(&answer, "functions"), "beta,app,3,3,30,30,0x6200,30,30\n");
 	answer.options.filter.event = "cycles";
 	assert_fails(answer_try(&answer, "functions", print_csv), "it has cpu-clock, faults");
 }

@@ -1,0 +1,20 @@
+/* The samples of one stream, credited to functions. */
+#pragma once
+
+#include "gui-bridge/query/tally.h"
+
+struct function_count {
+	struct count self, total;
+};
+
+/** Indexed as the resolver's functions. Those that it learns of later have no samples. */
+typedef VECTOR(struct function_count) function_count_list;
+
+struct error *function_counts_init(function_count_list *counts, struct query *query,
+				   const struct stack_tally *tally);
+
+static inline struct function_count function_counts_get(const function_count_list *counts,
+							uint32_t function)
+{
+	return function < counts->count ? counts->items[function] : (struct function_count){ 0 };
+}
