@@ -46,6 +46,7 @@ struct counter_set {
 	VECTOR(struct counter) all; // the store's, then those that the options define
 	counter_list chosen;	    // in the order that they were asked for; by default all
 	struct arena memory;
+	size_t inputs_sought;
 };
 
 /**

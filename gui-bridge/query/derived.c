@@ -7,6 +7,8 @@
 /* Formulas that share inputs could otherwise take exponential time. */
 #define MAX_COST 256
 #define MAX_DEPTH 16
+/* Of all formulas together, since each input is a pass over the counters. */
+#define MAX_INPUTS 4096
 
 #define FIX_FORMULA "correct the formula"
 
@@ -80,6 +82,9 @@ static struct error *resolve(struct counter_set *set, struct counter *counter, u
 static struct error *add_input(struct counter_set *set, struct counter *counter, const char *name,
 			       unsigned depth)
 {
+	if (++set->inputs_sought > MAX_INPUTS)
+		return refuse(set, counter, "pick it with --counter",
+			      "the formulas have more than %d inputs", MAX_INPUTS);
 	struct counter *input = counter_set_find(set, name);
 	if (!input)
 		return refuse(set, counter, "record it too, with --counter",

@@ -113,6 +113,16 @@ static const char *const usual_aliases[] = {
 	"instructions INST_RETIRED",
 };
 
+bool event_names_agree(const char *a, const char *b)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(usual_aliases); i++) {
+		if (spec_aliases_match(usual_aliases[i], a) &&
+		    spec_aliases_match(usual_aliases[i], b))
+			return true;
+	}
+	return !strcasecmp(a, b);
+}
+
 static bool are_aliases(const struct store *store, const char *event, const char *name)
 {
 	vector_for_each(counter, &store->counters.list) {
@@ -122,12 +132,7 @@ static bool are_aliases(const struct store *store, const char *event, const char
 		if (spec_has_name(&spec, event) && spec_has_name(&spec, name))
 			return true;
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(usual_aliases); i++) {
-		if (spec_aliases_match(usual_aliases[i], event) &&
-		    spec_aliases_match(usual_aliases[i], name))
-			return true;
-	}
-	return false;
+	return event_names_agree(event, name);
 }
 
 uint32_t selection_find_stream(const struct store *store, const char *name)

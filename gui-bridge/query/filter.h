@@ -44,6 +44,9 @@ struct error *selection_init(struct selection *selection, const struct store *st
 			     const struct filter *filter);
 void selection_deinit(struct selection *selection);
 
+/** Whether they differ only in letter case, or are both names of cycles or of instructions. */
+bool event_names_agree(const char *a, const char *b);
+
 /** By an event's name or its counter's aliases, in any letter case. Beyond the streams if none. */
 uint32_t selection_find_stream(const struct store *store, const char *name);
 

@@ -1,7 +1,6 @@
 #include "gui-bridge/query/metrics.h"
 
 #include <math.h>
-#include <strings.h>
 
 #include "gui-bridge/query/derived.h"
 
@@ -11,7 +10,6 @@
 
 static const struct counter_spec usual_ipc = {
 	.name = "ipc",
-	.aliases = "",
 	.unit = "",
 	.multiplier = 1,
 	.formula = "${instructions} / ${cycles}",
@@ -48,6 +46,7 @@ static struct error *find_scale(struct metrics *metrics, struct query *query, st
 	struct counter *counter = counter_set_find(counters, metric->name);
 	if (!counter || *counter->spec.formula)
 		return NULL;
+	metric->spec = &counter->spec;
 	TRY(derived_resolve(counters, counter));
 	if (counter->problem)
 		return NULL;
@@ -98,12 +97,10 @@ static struct error *add_stream(struct metrics *metrics, struct query *query, ui
 /** Its index, or the count of metrics. */
 static uint32_t find_metric(const struct metrics *metrics, const char *name)
 {
-	uint32_t stream = selection_find_stream(metrics->series.places.query->store, name);
 	uint32_t index = 0;
 	vector_for_each(metric, &metrics->list) {
-		if (metric->formula ? !strcasecmp(metric->name, name) ||
-					      spec_aliases_match(metric->aliases, name)
-				    : metric->stream == stream)
+		if (event_names_agree(metric->name, name) ||
+		    (metric->spec && spec_has_name(metric->spec, name)))
 			break;
 		index++;
 	}
@@ -117,10 +114,9 @@ static struct error *add_formula(struct metrics *metrics, const struct counter_s
 	if (!*spec->formula || count == MAX_METRICS || find_metric(metrics, spec->name) < count)
 		return NULL;
 	AUTO(metric_deinit)
-	struct metric metric = { .name = spec->name,
-				 .unit = spec->unit,
-				 .aliases = spec->aliases,
-				 .scale = spec->multiplier };
+	struct metric metric = {
+		.name = spec->name, .unit = spec->unit, .spec = spec, .scale = spec->multiplier
+	};
 	AUTO_DESTROY(error) struct error *bad = formula_create(spec->formula, &metric.formula);
 	if (bad || formula_input_count(metric.formula) - 1 >= MAX_METRICS)
 		return NULL;

@@ -5,9 +5,10 @@
 #include "gui-bridge/query/series.h"
 
 struct metric {
-	const char *name, *unit; // a stranger's text
-	double scale;		 // for the counter's multiplier, and for multiplexing
-	bool is_amount;		 // and not a ratio
+	const char *name, *unit;	 // a stranger's text
+	const struct counter_spec *spec; // of its counter, or NULL
+	double scale;			 // for the counter's multiplier, and for multiplexing
+	bool is_amount;			 // and not a ratio
 
 	// Either it has a stream,
 	uint32_t stream;
@@ -16,7 +17,6 @@ struct metric {
 
 	// or a formula over earlier metrics.
 	struct formula *formula;
-	const char *aliases;
 	index_list inputs;
 };
 

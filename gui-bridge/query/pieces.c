@@ -42,6 +42,11 @@ size_t periods_find(const period_list *periods, uint64_t time_ns)
 	return low;
 }
 
+static double share_counted(const struct store_value *value)
+{
+	return (double)(VALUE_ALL_MISSED - value->missed) / VALUE_ALL_MISSED;
+}
+
 static uint64_t time_of(const struct piece_reader *reader, size_t index)
 {
 	return MAX(reader->track->values[index].time_ns, reader->life.from_ns);
@@ -77,7 +82,8 @@ static void spread_delta(struct piece_reader *reader, size_t index, struct piece
 		if (values[reader->next].missed == VALUE_ALL_MISSED)
 			continue;
 		piece->amount += (long double)values[reader->next].value * counter->spec.multiplier;
-		piece->counted = piece->is_known ? piece->counted : 1;
+		piece->counted =
+			piece->is_known ? piece->counted : share_counted(&values[reader->next]);
 		piece->is_known = true;
 	}
 	uint64_t span_ns = piece->period.to_ns - piece->period.from_ns;
@@ -99,7 +105,7 @@ bool piece_reader_next(struct piece_reader *reader, struct piece *out)
 	*out = (struct piece){
 		.period = { time_of(reader, index), time_of(reader, index) },
 		.is_known = value->missed != VALUE_ALL_MISSED,
-		.counted = (double)(VALUE_ALL_MISSED - value->missed) / VALUE_ALL_MISSED,
+		.counted = share_counted(value),
 	};
 	if (out->is_known) {
 		out->amount = (long double)value->value * spec->multiplier;
