@@ -37,12 +37,14 @@ static bool take_number(char **rest, const char *key, uint32_t *out)
 static struct error *split_declaration(char *declaration, struct arena *text,
 				       struct tracepoint_field *field)
 {
+	field->type = declaration;
 	trim_end(declaration);
 	char *end = declaration + strlen(declaration);
-	while (end > declaration && end[-1] == ']') {
-		end = memrchr(declaration, '[', (size_t)(end - declaration));
-		if (!end)
+	for (size_t depth = 0; depth || (end > declaration && end[-1] == ']'); end--) {
+		if (end == declaration)
 			return malformed("a stray bracket");
+		depth += end[-1] == ']';
+		depth -= end[-1] == '[';
 	}
 	char *name = end;
 	while (name > declaration && (isalnum((unsigned char)name[-1]) || name[-1] == '_'))
@@ -53,7 +55,6 @@ static struct error *split_declaration(char *declaration, struct arena *text,
 	while (name > declaration && name[-1] == ' ')
 		name--;
 	memmove(name, end, strlen(end) + 1);
-	field->type = declaration;
 	return field->name ? NULL : error_no_memory();
 }
 

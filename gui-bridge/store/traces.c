@@ -37,16 +37,18 @@ static void show_problem(struct store_counter *counter, const struct store_trace
 	counter->record.remedy = bytes_from_string(REMEDY);
 }
 
-static struct error *add_finding(struct store *store, const struct counter_record *counter)
+/** The message is the counter's name, @p verdict and @p cause. @p remedy must outlive the store. */
+static struct error *add_finding(struct store *store, const struct store_counter *counter,
+				 const char *verdict, const char *cause, const char *remedy)
 {
+	const char *name = (const char *)counter->record.name.data;
 	AUTO(buffer_deinit) struct buffer code = { 0 };
 	AUTO(buffer_deinit) struct buffer message = { 0 };
-	buffer_printf(&code, "no-counter:%s", (const char *)counter->name.data);
-	buffer_printf(&message, "%s is not counted: %s", (const char *)counter->name.data,
-		      (const char *)counter->problem.data);
+	buffer_printf(&code, "trace-rule:%s", name);
+	buffer_printf(&message, "%s %s: %s", name, verdict, cause);
 	struct finding_record record = { .code = buffer_bytes(&code),
 					 .message = buffer_bytes(&message),
-					 .remedy = counter->remedy };
+					 .remedy = bytes_from_string(remedy) };
 	if (code.failed || message.failed || !keep_text(store, &record.code) ||
 	    !keep_text(store, &record.message))
 		return error_no_memory();
@@ -71,7 +73,7 @@ static struct error *give_up(struct store *store, struct store_trace_rule *rule,
 	counter->series.count = 0;
 	map_clear(&counter->places);
 	show_problem(counter, rule);
-	return add_finding(store, &counter->record);
+	return add_finding(store, counter, "is not counted", rule->problem, REMEDY);
 }
 
 static struct error *check_budget(const struct store *store)
@@ -106,7 +108,13 @@ struct error *store_add_trace_rule(struct store *store, const struct trace_rule_
 	struct error *cause = check_budget(store);
 	if (!cause)
 		cause = trace_worker_start(&rule->worker, record, &traces->cpu_ns);
-	return cause ? give_up(store, rule, counter, cause) : NULL;
+	if (cause)
+		return give_up(store, rule, counter, cause);
+	if (!rule->worker.is_plain)
+		return NULL;
+	return add_finding(store, counter, "is matched against FIELD=VALUE pairs",
+			   "libtraceevent cannot follow its tracepoint's format",
+			   "write its regex for those, or upgrade libtraceevent");
 }
 
 static struct error *apply(struct store *store, struct store_trace_rule *rule, struct bytes fields)

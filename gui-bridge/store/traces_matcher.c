@@ -2,6 +2,33 @@
 
 #include <event-parse.h>
 
+static unsigned long long print_ellipsis(struct trace_seq *text, unsigned long long *arguments)
+{
+	(void)arguments;
+	trace_seq_puts(text, "...");
+	return 0;
+}
+
+static struct error *read_format(struct trace_matcher *matcher,
+				 const struct trace_rule_record *rule)
+{
+	tep_set_long_size(matcher->formats, (int)rule->long_size);
+	tep_set_file_bigendian(matcher->formats, TEP_LITTLE_ENDIAN);
+	// New kernels print the buffers of system calls with it, and old libraries lack it.
+	static char array_printer[] = "__print_dynamic_array";
+	tep_register_print_function(matcher->formats, print_ellipsis, TEP_FUNC_ARG_VOID,
+				    array_printer, TEP_FUNC_ARG_LONG, TEP_FUNC_ARG_LONG,
+				    TEP_FUNC_ARG_VOID);
+	struct tep_event *event = NULL;
+	if (!rule->format.size ||
+	    tep_parse_format(matcher->formats, &event, (const char *)rule->format.data,
+			     rule->format.size, "board") ||
+	    !event)
+		return error_create(ERROR_MALFORMED, "its tracepoint's format cannot be read");
+	matcher->is_plain = (unsigned)event->flags & TEP_EVENT_FL_FAILED;
+	return NULL;
+}
+
 struct error *trace_matcher_init(struct trace_matcher *matcher,
 				 const struct trace_rule_record *rule)
 {
@@ -17,12 +44,7 @@ struct error *trace_matcher_init(struct trace_matcher *matcher,
 		regerror(status, &matcher->regex, cause, sizeof(cause));
 		return error_create(ERROR_MALFORMED, "its regex is not valid: %s", cause);
 	}
-	tep_set_long_size(matcher->formats, (int)rule->long_size);
-	tep_set_file_bigendian(matcher->formats, TEP_LITTLE_ENDIAN);
-	if (!rule->format.size || tep_parse_event(matcher->formats, (const char *)rule->format.data,
-						  rule->format.size, "board"))
-		return error_create(ERROR_MALFORMED, "its tracepoint's format cannot be read");
-	return NULL;
+	return read_format(matcher, rule);
 }
 
 /** Decimal, or hexadecimal after 0x. Values are whole, so a fraction is rounded. */
@@ -57,7 +79,9 @@ bool trace_matcher_apply(struct trace_matcher *matcher, void *fields, size_t siz
 	struct tep_record record = { .data = fields, .size = (int)size };
 	AUTO(trace_seq_destroy) struct trace_seq text;
 	trace_seq_init(&text);
-	tep_print_event(matcher->formats, &text, &record, "%s: %s", TEP_PRINT_NAME, TEP_PRINT_INFO);
+	// The plain text has a space before each field.
+	tep_print_event(matcher->formats, &text, &record, matcher->is_plain ? "%s:%s" : "%s: %s",
+			TEP_PRINT_NAME, matcher->is_plain ? TEP_PRINT_INFO_RAW : TEP_PRINT_INFO);
 	trace_seq_terminate(&text);
 	return text.state == TRACE_SEQ__GOOD && find_value(&matcher->regex, text.buffer, out);
 }

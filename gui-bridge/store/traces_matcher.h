@@ -13,6 +13,7 @@
 struct trace_matcher {
 	struct tep_handle *formats;
 	regex_t regex;
+	bool is_plain; // libtraceevent cannot follow the format, so the text is FIELD=VALUE pairs
 };
 
 struct error *trace_matcher_init(struct trace_matcher *matcher,

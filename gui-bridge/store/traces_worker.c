@@ -19,7 +19,9 @@
 struct reply {
 	int64_t value;
 	uint8_t has_value;
-	char problem[167]; // of the rule, in the first reply; empty if it has none
+	// Of the rule, in the first reply.
+	uint8_t is_plain;
+	char problem[166]; // empty if it has none
 };
 
 static bool send_reply(int socket, const struct reply *reply)
@@ -31,11 +33,12 @@ static _Noreturn void serve(int socket, const struct trace_rule_record *rule)
 {
 	// A string that lacks its terminator finds one at the end.
 	static uint8_t fields[TRACE_MAX_FIELDS_SIZE + 1];
-	struct trace_matcher matcher;
+	struct trace_matcher matcher = { 0 };
 	struct reply reply = { 0 };
 	struct error *error = trace_jail_enter(&socket, MEMORY_LIMIT);
 	if (!error)
 		error = trace_matcher_init(&matcher, rule);
+	reply.is_plain = matcher.is_plain;
 	if (error)
 		snprintf(reply.problem, sizeof(reply.problem), "%s", error->message);
 	for (ssize_t size; send_reply(socket, &reply) && !error &&
@@ -94,6 +97,7 @@ struct error *trace_worker_start(struct trace_worker *worker, const struct trace
 
 	struct reply reply = { 0 };
 	TRY(receive(worker, &reply, cpu_ns));
+	worker->is_plain = reply.is_plain;
 	return reply.problem[0] ? error_create(ERROR_MALFORMED, "%.*s", (int)sizeof(reply.problem),
 					       reply.problem)
 				: NULL;

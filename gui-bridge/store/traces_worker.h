@@ -16,6 +16,7 @@ struct trace_worker {
 	pid_t pid;
 	int socket;
 	clockid_t clock;
+	bool is_plain;	 // as for a matcher
 	uint64_t cpu_ns; // that it had used at the last look
 };
 

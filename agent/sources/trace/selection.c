@@ -169,8 +169,10 @@ static void offer_system(struct offers *offers, const char *system, struct obsta
 		return;
 	char name[NAME_MAX + sizeof(":*")], description[3 * NAME_MAX];
 	snprintf(name, sizeof(name), "%s:*", system);
-	snprintf(description, sizeof(description), "Hits of %zu tracepoint%s, such as %s:%s",
-		 events.count, events.count == 1 ? "" : "s", system, events.items[0]);
+	snprintf(description, sizeof(description), "Hits of %zu tracepoint%s, such as %s:%s%s",
+		 events.count, events.count == 1 ? "" : "s", system, events.items[0],
+		 events.count > RECIPES_MAX ? "; too many for one capture, so narrow the pattern"
+					    : "");
 	offer(offers,
 	      &(struct counter_spec){ .name = name,
 				      .title = "Tracepoints",
