@@ -1,6 +1,7 @@
 #include "agent/counters/survey.h"
 
 #include <stdio.h>
+#include <strings.h>
 
 #include "agent/sources/sources.h"
 #include "protocol/counters/formula.h"
@@ -20,6 +21,40 @@ static const struct counter_record *find_offer(const struct offers *offers, cons
 		found = found ? found : record;
 	}
 	return found;
+}
+
+/** By the rule of offers_add(). A counter is a usual one if any source that can count it says so.
+ */
+static void merge_offer(struct offers *offers, const struct counter_record *record)
+{
+	struct definitions *definitions = &offers->definitions;
+	if (!definitions_add(definitions, BLOCK_COUNTERS, record)) {
+		offers->failed = true;
+		return;
+	}
+	struct definition *added = &definitions->all.items[definitions->all.count - 1];
+	struct definition *known = definitions->all.items;
+	while (strcasecmp((const char *)known->record.counter.name.data,
+			  (const char *)record->name.data) != 0)
+		known++;
+	added->record.counter.id = (uint64_t)(known - definitions->all.items) + 1;
+	if (known == added)
+		return;
+	if (known->record.counter.problem.size)
+		*known = *added;
+	else if (!record->problem.size)
+		known->record.counter.traits |= record->traits & COUNTER_BY_DEFAULT;
+	definitions->all.count--;
+}
+
+static struct error *ask_source(const struct source_type *type, const struct catalog *catalog,
+				bool is_trusted, struct offers *out)
+{
+	AUTO(offers_deinit) struct offers own = { 0 };
+	TRY(type->list(&(struct source_survey){ catalog, is_trusted, &own }));
+	vector_for_each(offer, &own.definitions.all)
+		merge_offer(out, &offer->record.counter);
+	return own.failed ? error_no_memory() : NULL;
 }
 
 static void add_unoffered(const struct catalog *catalog, struct offers *offers)
@@ -97,10 +132,9 @@ struct error *survey_take(const struct catalog_files *files, const struct settin
 						   .host_is_trusted = is_trusted,
 						   .built_in_events = true },
 			 &catalog));
-	const struct source_survey survey = { &catalog, is_trusted, out };
 	for (size_t i = 0; i < SOURCE_COUNT; i++) {
 		if (source_types[i]->list)
-			TRY(source_types[i]->list(&survey));
+			TRY(ask_source(source_types[i], &catalog, is_trusted, out));
 	}
 	add_unoffered(&catalog, out);
 	TRY(add_all_derived(&catalog, out));
