@@ -132,7 +132,7 @@ static struct error *add_formula(struct metrics *metrics, const struct counter_s
 	metric.is_amount = derived_adds_up(metric.formula, are_amounts);
 	if (!vector_append(&metrics->list, metric))
 		return error_no_memory();
-	metric = (struct metric){ 0 };
+	memset(&metric, 0, sizeof(metric)); // The list owns it now.
 	return NULL;
 }
 
