@@ -80,9 +80,11 @@ void hardware_deinit(struct hardware *hardware)
 	*hardware = (struct hardware){ .catalog = hardware->catalog };
 }
 
+/** Where sysfs does not say which PMU is theirs, the kernel picks it by the core. */
 static struct pmu_part raw_part(const struct group *group, uint64_t code)
 {
-	return (struct pmu_part){ .type = group->device ? group->device->type : PERF_TYPE_RAW,
+	bool is_certain = group->device && (group->device->cpus.count || !group->has_rivals);
+	return (struct pmu_part){ .type = is_certain ? group->device->type : PERF_TYPE_RAW,
 				  .config = code,
 				  .cpus = group->cpus };
 }

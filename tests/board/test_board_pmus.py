@@ -30,7 +30,7 @@ def totals(lab, capture):
 
 
 def cores_counted(lab, capture, name):
-    return {row["cpu"] for row in lab.report(capture, "counters", "--per", "cpu")
+    return {row["cpu"] for row in lab.report(capture, "counters", "--per", "core")
             if row["counter"] == name and row["sum"]}
 
 
@@ -91,9 +91,13 @@ def big_little(lab, board, little=A53, big=A72):
 def test_each_cluster_counts_on_its_own_cores(lab, boot, model):
     board = boot(model)
     daemon = board.start_daemon(wrapper=big_little(lab, board).wrapper, pinned=False)
+    events = lab.folder / "events.xml"
+    events.write_text('<events><category name="Mine" counter_set="ARMv8_Cortex_A53_cnt">'
+                      '<event event="0x08" mnemonic="LITTLE_WORK"/></category></events>')
     expected = {"cycles": {1, 3}, "ARMv8_Cortex_A53_ccnt": {1}, "ARMv8_Cortex_A72_cnt0:8": {3},
-                "armv8_pmuv3_0/inst_retired/": {1}, "big_work": {3}}
-    capture = record(lab, daemon, *expected, "ARMv8_Cortex_A55_ccnt", command=ON_CORES_1_AND_3)
+                "armv8_pmuv3_0/inst_retired/": {1}, "big_work": {3}, "little_work": {1}}
+    capture = record(lab, daemon, *expected, "ARMv8_Cortex_A55_ccnt", command=ON_CORES_1_AND_3,
+                     options=("--events-xml", events))
     for name, cores in expected.items():
         pairs = {core | 1 for core in cores_counted(lab, capture, name)}
         assert pairs == cores, name

@@ -24,7 +24,8 @@ def made_up(lab, parts, **options):
 
 
 def clusters(lab, hardware):
-    hardware.write("cpu/online", 0)  # This machine may have fewer cores than the made-up one.
+    for cores in ("online", "possible"):  # This machine may have fewer than the made-up one.
+        hardware.write(f"cpu/{cores}", 0)
     capture = lab.record("--rate", "none", "--", "true", wrapper=hardware.wrapper)
     return [row["value"] for row in lab.report(capture, "info") if row["key"] == "cluster"]
 
