@@ -123,11 +123,10 @@ static uint32_t infer_cpuid(const struct census *census, uint32_t cpu)
 
 static struct error *take_census(struct census *census)
 {
+	AUTO(vector_deinit) cpu_list online = { 0 };
 	AUTO(vector_deinit) cpu_list cpus = { 0 };
-	char line[4096];
-	if (!file_read_line(CPU_FOLDER "/present", line, sizeof(line)) ||
-	    !board_parse_cpus(line, &cpus))
-		TRY(board_online_cpus(&cpus));
+	TRY(board_online_cpus(&online));
+	TRY(board_present_cpus(&online, &cpus));
 	vector_for_each(cpu, &cpus) {
 		if (!vector_append(&census->cores, ((struct core){ *cpu, read_midr(*cpu) })))
 			return error_no_memory();

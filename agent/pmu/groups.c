@@ -259,7 +259,7 @@ bool group_plan_named(struct group *group, const char *name, struct pmu_part *ou
 /** Such as a Pi 4's Cortex-A72, which a 32-bit kernel drives with the tables of another core. */
 static bool is_mislabelled(const struct group *group)
 {
-	return described_has_old_driver(group) && described_in_full(group) &&
+	return group->device && described_has_old_driver(group) && described_in_full(group) &&
 	       strcasecmp(group->cluster->known->id, group->device->name) != 0;
 }
 

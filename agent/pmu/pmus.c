@@ -227,8 +227,8 @@ static struct counter_spec describe(struct pmus *pmus, const struct wish *wish, 
 	return spec;
 }
 
-static struct error *find_or_add(struct pmus *pmus, const struct wish *wish, const char *asked,
-				 struct pmu_event **out)
+/** NULL without memory. */
+static struct pmu_event *find_or_add(struct pmus *pmus, const struct wish *wish, const char *asked)
 {
 	struct counter_spec spec = describe(pmus, wish, asked);
 	if (wish->scope && wish->kind != WISH_UNCHECKED && wish->kind != WISH_ABSENT) {
@@ -237,28 +237,27 @@ static struct error *find_or_add(struct pmus *pmus, const struct wish *wish, con
 		spec.aliases = NULL;
 	}
 	vector_for_each(event, &pmus->events) {
-		*out = *event;
 		if (!strcasecmp((*event)->spec.name, spec.name))
-			return NULL;
+			return *event;
 	}
 	AUTO_FREE struct pmu_event *event = calloc(1, sizeof(*event));
 	if (!event || !vector_append(&pmus->events, event))
-		return error_no_memory();
+		return NULL;
 	event->spec = spec;
 	plan(pmus, wish, event);
-	*out = TAKE(event);
-	return NULL;
+	return TAKE(event);
 }
 
 struct error *pmus_find(struct pmus *pmus, const char *name, const struct pmu_event **out)
 {
 	struct wish wish;
-	struct pmu_event *event = NULL;
 	*out = NULL;
 	TRY(wish_parse(&pmus->hardware, name, &wish));
 	if (wish.kind == WISH_NONE)
 		return NULL;
-	TRY(find_or_add(pmus, &wish, name, &event));
+	struct pmu_event *event = find_or_add(pmus, &wish, name);
+	if (!event)
+		return error_no_memory();
 	struct counter_spec *spec = &event->spec;
 	if (!spec_has_name(spec, name)) {
 		if (spec->aliases && strlen(spec->aliases) > MAX_ALIASES_SIZE)

@@ -12,7 +12,8 @@ all_boards = pytest.mark.all_boards
 
 # The second core of each pair runs it, so that a cluster's total tells which cores were counted.
 ON_CORES_1_AND_3 = ("sh", "-c", "taskset 2 true; taskset 8 true")
-COMMON = {"cpu_cycles": "event=0x0011", "inst_retired": "event=0x0008", "l1d_cache": "event=0x0004"}
+COMMON = {"cpu_cycles": "event=0x0011", "inst_retired": "event=0x0008", "l1d_cache": "event=0x0004",
+          "br_pred": "event=0x0012", "br_mis_pred": "event=0x0010"}
 
 
 def listing(lab, daemon, *args):
@@ -101,17 +102,22 @@ def test_each_cluster_counts_on_its_own_cores(lab, boot, model):
     for name, cores in expected.items():
         pairs = {core | 1 for core in cores_counted(lab, capture, name)}
         assert pairs == cores, name
-    assert "no PMU of the kind 'Cortex-A55'" in totals(lab, capture)["ARMv8_Cortex_A55_ccnt"]["note"]
+    absent = totals(lab, capture)["ARMv8_Cortex_A55_ccnt"]
+    assert "no PMU of the kind 'Cortex-A55'" in absent["note"]
 
 
 def test_each_cluster_has_its_own_events(lab, board):
     hardware = big_little(lab, board, A55, A76)
     offered = listing(lab, board.start_daemon(wrapper=hardware.wrapper))
-    assert offered["L1D_CACHE_RD"]["available"] and offered["L1D_CACHE_RD"]["description"] == "Reads"
+    assert offered["L1D_CACHE_RD"]["description"] == "Reads"
+    assert all(offered[name]["available"]
+               for name in ("L1D_CACHE_RD", "STALL_BACKEND_LD", "EXC_SVC"))
     assert "the Cortex-A76 has no such event" in offered["STALL_BACKEND_LD"]["description"]
     assert "the Cortex-A55 has no such event" in offered["EXC_SVC"]["description"]
     assert not offered["EXT_MEM_REQ"]["available"]
-    assert "reports that it lacks the event" in offered["BR_PRED"]["problem"]
+    assert "reports that it lacks the event" in offered["L2D_CACHE"]["problem"]
+    # The real PMU beneath has no branch events, so the kernel refuses perf's names for them.
+    assert offered["branch-miss-rate"]["available"] and not offered["branches"]["available"]
 
 
 @pytest.mark.parametrize("removed", [
@@ -141,6 +147,18 @@ def test_a_pi_4_is_no_cortex_a7_whatever_its_kernel_says(lab, board):
         assert "the Cortex-A72 has no such event" in rows[name]["note"]
 
 
+@all_boards
+def test_an_arm1176_has_its_own_numbering(lab, board):
+    hardware = Hardware(lab, [0xb76] * 4)
+    hardware.add_pmu("armv6_1176", real_type(board), formats={})
+    daemon = board.start_daemon(wrapper=hardware.wrapper)
+    offered = listing(lab, daemon)
+    assert all(offered[name]["available"] for name in ("cache-miss-rate", "branch-miss-rate"))
+    assert not offered["LD_RETIRED"]["available"]
+    rows = totals(lab, record(lab, daemon, "ARMv6_1176_cnt0:7", "0x11"))
+    assert (rows["ARMv6_1176_cnt0:7"]["title"], rows["0x11"]["title"]) == ("Instructions", "Stalls")
+
+
 def test_a_user_without_the_right_is_told_which_setting_denies_it(lab, board):
     daemon = board.start_daemon(wrapper=["unshare", "-r"])  # root in name only
     cycles = listing(lab, daemon)["cycles"]
@@ -156,5 +174,8 @@ def test_a_board_without_a_pmu_says_so(lab, boot):
 
 @all_boards
 def test_a_pmu_without_an_interrupt_counts_but_does_not_sample(lab, boot):
-    cycles = listing(lab, boot(RASPI3B).start_daemon())["cycles"]
+    daemon = boot(RASPI3B).start_daemon()
+    cycles = listing(lab, daemon)["cycles"]
     assert cycles["available"] and not cycles["can_sample"]
+    findings = lab.health(record(lab, daemon, options=("--event", "cycles")))["findings"]
+    assert any("its interrupt never arrives" in finding["message"] for finding in findings)

@@ -24,9 +24,8 @@ def made_up(lab, parts, **options):
 
 
 def clusters(lab, hardware):
-    for cores in ("online", "possible"):  # This machine may have fewer than the made-up one.
-        hardware.write(f"cpu/{cores}", 0)
-    capture = lab.record("--rate", "none", "--", "true", wrapper=hardware.wrapper)
+    """Without perf, since this machine may have fewer cores than the made-up one."""
+    capture = lab.record("--", "true", wrapper=[*hardware.wrapper, lab.workload("without_perf")])
     return [row["value"] for row in lab.report(capture, "info") if row["key"] == "cluster"]
 
 
@@ -44,7 +43,7 @@ def count(lab, *names, command=("true",), options=(), **more):
 @pytest.mark.parametrize("offline, removed", [
     ((), ()),
     ((), ("cpu/cpu*/regs", "cpu/cpu*/of_node", "pmus/*")),
-    ((), ("pmus/*/cpus",)),
+    ((), ("cpu/present", "pmus/*/cpus")),
     ((2, 3), ("pmus/*",)),
     ((3,), ("cpu/cpu*/of_node",)),
     ((2, 3), ("cpu/cpu*/of_node",)),
@@ -138,6 +137,11 @@ def test_a_malformed_name_is_refused_with_its_cause(lab, uncore, name, cause):
     result = lab.gharial("record", "--counter", name, "--", "true", status=None,
                          wrapper=uncore.wrapper)
     assert result.status and name in result.stderr and cause in result.stderr
+
+
+def test_a_blocked_perf_is_not_taken_for_a_missing_pmu(lab):
+    offered = listing(lab, wrapper=[lab.workload("without_perf")])
+    assert all("seccomp" in offered[name]["problem"] for name in ("cycles", "task-clock"))
 
 
 def test_a_pmu_that_is_not_here_leaves_the_rest_counted(lab):
