@@ -66,8 +66,11 @@ class Apt:
         plan = self._run("apt-get", "--simulate", "install", *names)
         return re.findall(r"^Inst (\S+)", plan, re.M)
 
+    def dependencies(self, name: str) -> list[str]:
+        return re.findall(r"Depends: (\S+)", self._run("apt-cache", "depends", name))
+
     def first_dependency(self, name: str) -> str:
-        return str(re.findall(r"Depends: (\S+)", self._run("apt-cache", "depends", name))[0])
+        return self.dependencies(name)[0]
 
     def download(self, names: Sequence[str]) -> list[Path]:
         """Files that are here already are not fetched again."""
@@ -127,3 +130,16 @@ def kernel_tree(architecture: str, metapackage: str) -> Path:
     """The kernel that a metapackage stands for. Numbered packages soon leave the archive."""
     return _tree("kernel", architecture, [metapackage],
                  lambda apt: [apt.first_dependency(metapackage)])
+
+
+def header_tree(architecture: str, release: str) -> Path:
+    """The headers of a kernel such as 6.1.0-9-arm64: its own, and those of every architecture."""
+    name = f"linux-headers-{release}"
+    return _tree("headers", architecture, [name], lambda apt: [
+        name, *(other for other in apt.dependencies(name) if other.startswith("linux-headers-"))])
+
+
+def kbuild_tree(name: str) -> Path:
+    """A linux-kbuild package, whose programs are for this machine."""
+    own = subprocess.check_output(["dpkg", "--print-architecture"], text=True).strip()
+    return _tree("kbuild", own, [name], lambda apt: [name])
