@@ -56,7 +56,7 @@ bool derived_adds_up(const struct formula *formula, const bool *are_amounts)
 
 static struct error *inherit(struct counter *counter)
 {
-	bool are_amounts[MAX_COST];
+	bool are_amounts[MAX_COST] = { 0 };
 	counter->is_per_core = true;
 	counter->is_per_process = false;
 	counter->spec.traits |= COUNTER_OF_FOLLOWED;

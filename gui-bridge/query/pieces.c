@@ -88,7 +88,7 @@ static void spread_delta(struct piece_reader *reader, size_t index, struct piece
 	}
 	uint64_t span_ns = piece->period.to_ns - piece->period.from_ns;
 	double scale = counter_is_percentage(counter) ? 100
-		       : counter_is_rate(counter)     ? NS_PER_S
+		       : counter_is_rate(counter)     ? (double)NS_PER_S
 						      : 0;
 	piece->reading = (double)piece->amount;
 	if (scale != 0)

@@ -32,7 +32,7 @@ int main(void)
     for (int i = 0; i < 10; i++) {
         touch_many(PAGES * 3 / 40);
         touch_few(PAGES / 40);
-        usleep(30000);
+        usleep(100000);
     }
     return 0;
 }
@@ -101,3 +101,14 @@ def test_faults_are_credited_to_functions(lab, capture):
 def test_a_bad_request_names_its_cause(lab, capture, options, status, message):
     report = lab.gharial("report", capture, *options.split(), status=status)
     assert message in report.stderr and not report.stdout
+
+
+def test_a_filter_narrows_only_what_knows_processes(lab, capture):
+    process = lab.report(capture, "processes")[0]
+    chosen = ["--counter", "memory-free", "--counter", "process-memory"]
+    free, own, *_ = lab.report(capture, "counters", *chosen, "--pid", process["pid"])
+    assert (free["scope"], free["sum"], own["pid"]) == ("board", None, process["pid"])
+    assert 0 < free["min"] <= free["mean"] <= free["max"]
+    report = lab.gharial("report", capture, "--view", "counters", *chosen, "--process", "other")
+    assert "memory-free is not counted per process" in report.stderr
+    assert "memory-free" in report.stdout and "process-memory" not in report.stdout
