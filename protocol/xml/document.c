@@ -89,7 +89,11 @@ static struct builder *builder_of(void *parser)
 
 static size_t parser_offset(void *parser)
 {
+	// 2.14 deprecates it, and has nothing in its place.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 	long offset = xmlByteConsumed(parser);
+#pragma GCC diagnostic pop
 	return MIN((size_t)MAX(offset, 0), builder_of(parser)->document->text.size);
 }
 
@@ -215,7 +219,7 @@ static void note_error(void *parser, parser_error *error)
 			       error->code != XML_WAR_UNDECLARED_ENTITY))
 		return;
 	const char *message = error->message ? error->message : "";
-	if (error->code == XML_ERR_NAME_REQUIRED && strstr(message, "EntityRef"))
+	if (strstr(message, "EntityRef"))
 		message = "an & must be written &amp;";
 	builder->error =
 		error_create(ERROR_MALFORMED, "%s:%d: bad XML: %.*s", builder->document->name,
@@ -285,7 +289,8 @@ struct error *xml_parse(const char *name, struct bytes content, const char *root
 		return too_large(name);
 	if (!text[strspn(text, " \t\n")])
 		return error_create(ERROR_MALFORMED,
-				    "%s:1: the file is empty; it needs a <%s> element", name, root);
+				    "%s:1: the file is empty; it needs the element <%s>", name,
+				    root);
 	TRY(check_attribute_counts(out));
 	TRY(build_tree(out));
 	if (!xml_is(out->root, root))

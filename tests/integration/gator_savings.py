@@ -56,3 +56,26 @@ def save(folder, saving):
     for kind, path in paths.items():
         path.write_bytes(SAVINGS[saving](clean(kind)))
     return paths
+
+
+def facts(lab, capture):
+    """The values of each key of the info view, as text."""
+    found = {}
+    for row in lab.report(capture, "info"):
+        found.setdefault(row["key"], []).append(str(row["value"]))
+    return found
+
+
+def assert_capture_follows_the_files(lab, capture, pid_max):
+    expected = {
+        "rate": ["101"], "stacks": ["none"], "duration": ["600"], "size_limit": [str(16 << 20)],
+        "exclude_kernel": ["yes"], "reason": ["exited"],
+        "optional_counter": ["filesystem_pid_max", "Toy_Core_cnt0:0x11",
+                             "PERF_COUNT_SW_PAGE_FAULTS"]}
+    found = facts(lab, capture)
+    assert {key: found.get(key) for key in expected} == expected
+    assert found["event"][-2:] == ["cpu-clock", "PERF_COUNT_SW_PAGE_FAULTS@100"]
+    counters = {row["counter"]: row for row in lab.report(capture, "counters")}
+    assert [counters["filesystem_pid_max"][key] for key in ("title", "unit", "class", "max")] == [
+        "Größe", "µ", "absolute", pid_max / 2]
+    assert "Jouet à deux" in counters["Toy_Core_cnt0:0x11"]["note"]

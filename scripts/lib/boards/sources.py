@@ -17,8 +17,8 @@ class SourceApt(packages.Apt):
         super().__init__("amd64", state)
         archives = self._run("apt-get", "indextargets", "--no-release-info", "--format",
                              "$(REPO_URI) $(RELEASE) $(COMPONENT)", "Identifier: Packages")
-        keys = sorted(Path("/usr/share/keyrings").glob("debian-archive-keyring.*"))
-        signed = f"[signed-by={keys[0]}] " if keys else ""
+        keys = ",".join(map(str, Path("/usr/share/keyrings").glob("*-archive-keyring.gpg")))
+        signed = f"[signed-by={keys}] " if keys else ""
         listed = state / "sources.list"
         listed.write_text("".join(f"deb-src {signed}{archive}\n"
                                   for archive in set(archives.splitlines())
