@@ -84,13 +84,6 @@ static struct error *take_operand(struct record_options *out, const struct optio
 		       : error;
 }
 
-static struct error *take_setting(struct record_options *out, const char *key,
-				  const struct options *options)
-{
-	TRY(settings_set_option(&out->settings, key, options));
-	return vector_append(&out->files.given_keys, key) ? NULL : error_no_memory();
-}
-
 static struct error *take_xml(struct record_options *out, const struct options *options)
 {
 	struct settings *settings = &out->settings;
@@ -139,9 +132,9 @@ static struct error *take_option(struct record_options *out, const struct option
 		return *options->rest ? NULL
 				      : error_create(ERROR_USAGE, "-- needs a command after it");
 	case OPTION_SETTING:
-		return take_setting(out, options->spec->name, options);
+		return settings_set_option(&out->settings, options->spec->name, options);
 	case OPTION_STACK_SIZE:
-		return take_setting(out, "stack_size", options);
+		return settings_set_option(&out->settings, "stack_size", options);
 	case OPTION_SESSION_XML:
 	case OPTION_CONFIG_XML:
 	case OPTION_EVENTS_XML:

@@ -27,15 +27,6 @@ void gator_files_deinit(struct gator_files *files)
 	vector_deinit(&files->warnings);
 }
 
-static bool is_given(const struct job *job, const char *key)
-{
-	vector_for_each(given, &job->files->given_keys) {
-		if (!strcmp(*given, key))
-			return true;
-	}
-	return false;
-}
-
 static const char *keep(struct job *job, const char *text)
 {
 	const char *copy = arena_copy(&job->settings->text, bytes_from_string(text));
@@ -83,21 +74,35 @@ static struct settings read_session_values(struct xml_reader *reader)
 	return said;
 }
 
+/** Whether the session decides a setting. It then also wins over a board's own defaults. */
+static bool decides(struct job *job, const char *attribute, const char *key)
+{
+	if (!xml_text(&job->reader, attribute) || settings_were_given(job->settings, key))
+		return false;
+	settings_mark_given(job->settings, key);
+	return true;
+}
+
 static void apply_session_values(struct job *job)
 {
-	const struct settings usual = settings_default(), said = read_session_values(&job->reader);
+	const struct settings said = read_session_values(&job->reader);
 	struct settings *settings = job->settings;
-	if (!is_given(job, "rate") && settings->rate_hz == usual.rate_hz)
+	if (decides(job, "sample_rate", "rate"))
 		settings->rate_hz = said.rate_hz;
-	if (!is_given(job, "duration") && !settings->duration_ns)
+	if (decides(job, "duration", "duration"))
 		settings->duration_ns = said.duration_ns;
-	if (!is_given(job, "size_limit") && !settings->size_limit)
+	if (decides(job, "buffer_mode", "size_limit"))
 		settings->size_limit = said.size_limit;
-	if (!is_given(job, "stacks") && settings->stacks == usual.stacks &&
-	    !is_given(job, "stack_size"))
+	if (decides(job, "off_cpu_profiling", "off_cpu"))
+		settings->off_cpu |= said.off_cpu;
+	if (decides(job, "exclude_kernel_events", "exclude_kernel"))
+		settings->exclude_kernel |= said.exclude_kernel;
+	// Here the session's silence counts too.
+	if (!settings_were_given(settings, "stacks") &&
+	    !settings_were_given(settings, "stack_size")) {
 		settings->stacks = said.stacks;
-	settings->off_cpu |= said.off_cpu && !is_given(job, "off_cpu");
-	settings->exclude_kernel |= said.exclude_kernel && !is_given(job, "exclude_kernel");
+		settings_mark_given(settings, "stacks");
+	}
 }
 
 static void apply_session_command(struct job *job)
@@ -106,8 +111,7 @@ static void apply_session_command(struct job *job)
 	const char *command = xml_text(&job->reader, "capture_command");
 	const char *folder = xml_text(&job->reader, "capture_working_dir");
 	bool stops = xml_boolean(&job->reader, "stop_gator", false);
-	bool may_choose_end =
-		!is_given(job, "stop_on_exit") && settings->stop_on_exit == STOP_UNLESS_NAMED;
+	bool may_choose_end = settings->stop_on_exit == STOP_UNLESS_NAMED;
 	if (command && !settings_has_target(settings)) {
 		append(job, &settings->command, "sh");
 		append(job, &settings->command, "-c");
