@@ -66,4 +66,6 @@ function(gharial_link_statically name)
 	gharial_leave_out(${name} "${zstd_LIBRARY}" "zstd_lazy|zstd_opt|zstd_double_fast|zstd_v0[1-7]")
 	# The certificates of mbedTLS's self-tests.
 	gharial_leave_out(${name} "${mbedx509_LIBRARY}" certs)
+	# Its table of ciphers names them all, and protocol/link/tls.c offers ChaCha20 alone.
+	gharial_leave_out(${name} "${mbedcrypto_LIBRARY}" "arc4|aria|blowfish|camellia|des")
 endfunction()
