@@ -6,6 +6,7 @@
 enum {
 	MIN_WIDTH = 60,
 	MAX_WIDTH = 100,
+	CAUSE_COLUMN = 9,
 	TEXT_COLUMN = 34,
 	NAMES_PER_CAUSE = 12,
 	MAX_LINES_PER_TITLE = 40, // beyond it, only the names
@@ -89,6 +90,13 @@ static void put_paragraph(struct page *page, size_t indent, const char *lead, st
 	end_line(page);
 }
 
+static void put_cause(struct page *page, const char *lead, struct bytes text)
+{
+	if (text.size)
+		put_words(page, 0, bytes_from_string(lead), false);
+	put_paragraph(page, CAUSE_COLUMN, "", text);
+}
+
 static void put_details(struct page *page, const struct counter_record *counter)
 {
 	AUTO(buffer_deinit) struct buffer kind = { 0 };
@@ -136,8 +144,8 @@ static void put_group(struct page *page, const struct entry *group, size_t count
 {
 	const struct counter_record *first = group->counter;
 	if (first->problem.size) {
-		put_paragraph(page, 0, "Missing:", first->problem);
-		put_paragraph(page, 0, "Remedy:", first->remedy);
+		put_cause(page, "Missing:", first->problem);
+		put_cause(page, "Remedy:", first->remedy);
 	} else {
 		put_paragraph(page, 0, "",
 			      first->title.size ? first->title : bytes_from_string("Other"));
