@@ -1,5 +1,7 @@
 """Counting and sampling on a PMU. Under emulation it has cycles and instructions, at 1 GHz."""
 
+import re
+
 import pytest
 
 from boards.models import CORTEX_A7, CORTEX_A53, RASPI3B
@@ -94,15 +96,17 @@ def test_samples_on_cycles_have_stacks_and_weigh_what_was_counted(lab, boot, mod
 def test_a_lowered_rate_limit_is_kept_and_told_of(lab, board):
     setting = "/proc/sys/kernel/perf_event_max_sample_rate"
     limit = board.run("cat", setting).stdout.strip()
-    board.run("sh", "-c", f"echo 500 >{setting}")
+    board.run("sh", "-c", f"echo 2000 >{setting}")
     try:
         daemon, program = board.start_daemon(), board.compile(WORKLOAD_SOURCES / "busy.c")
         timer = lab.record(*daemon.target, "--rate", "high", "--", program, 0.2)
         flood = lab.record(*daemon.target, "--event", "cycles@50000", "--", program, 0.1)
     finally:
         board.run("sh", "-c", f"echo {limit} >{setting}")
-    assert "500 Hz, not 10007" in findings(lab, timer)["rate-limited"]
-    assert lab.report(timer)[0]["self_weight"] == pytest.approx(0.2e9, rel=0.1)
+    assert re.match(r"sampling at 1[5-9]\d\d Hz, not 10007, .* 2000$",
+                    findings(lab, timer)["rate-limited"])
+    assert lab.health(timer)["lost_samples"] == 0
+    assert lab.report(timer)[0]["self_weight"] == pytest.approx(0.2e9, rel=0.03)
     assert "throttled sampling" in findings(lab, flood)["lost-samples"]
     assert lab.health(flood)["lost_samples"] is None
 

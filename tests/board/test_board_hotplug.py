@@ -4,8 +4,9 @@ import pytest
 
 from harness import WORKLOAD_SOURCES, wait_until
 from harness.profile import self_samples
-from harness.reader import Capture
+from harness.reader import LOST_SAMPLES, Capture
 
+HOTPLUG_LOSS = 7
 CORE = 2
 COUNTING = ("--stacks", "fp", "--counter", "instructions")
 
@@ -60,7 +61,8 @@ def test_even_a_brief_absence_does_not_end_the_watch(lab, board, switch, without
     daemon = board.start_daemon(wrapper=("env", f"GHARIAL_WITHOUT={without}"))
     recording = lab.start_record(*daemon.target, *COUNTING)
     switch(0, 1)
-    wait_until(lambda: any(epoch.losses for epoch in Capture(recording.capture).epochs),
+    wait_until(lambda: any((loss.subject, loss.cause) == (LOST_SAMPLES, HOTPLUG_LOSS)
+                           for epoch in Capture(recording.capture).epochs for loss in epoch.losses),
                "the gap's record", interval=0.05)
     board.run(*work_there(board))
     assert_work_was_seen(lab, recording.stop())

@@ -23,15 +23,16 @@ struct error *cores_list(struct perf *perf)
 	return NULL;
 }
 
-static struct error *reopen(struct perf *perf, struct core *core, uint64_t longest_gap_ns)
+/** It may fail for now, since the kernel lists a core as online while it comes and goes. */
+static struct error *reopen(struct perf *perf, struct core *core)
 {
 	TRY(events_open_core(perf, core));
-	uint64_t now_ns = clock_now_ns();
-	uint64_t start_ns = MAX(now_ns - longest_gap_ns, perf->context->start_ns);
+	if (!core->is_watched)
+		return NULL;
+	struct loss_record loss = { MAX(core->watched_ns, perf->context->start_ns), clock_now_ns(),
+				    LOST_SAMPLES, LOSS_HOTPLUG, 0 };
 	if (core->rings[RING_SAMPLES].control)
-		recorder_add_loss(
-			perf->context->recorder,
-			(struct loss_record){ start_ns, now_ns, LOST_SAMPLES, LOSS_HOTPLUG, 0 });
+		recorder_add_loss(perf->context->recorder, loss);
 	perf->lost_tasks = true;
 	return NULL;
 }
@@ -46,7 +47,8 @@ struct error *cores_change(struct perf *perf, uint32_t cpu, bool is_online)
 		if (!perf->plan.whole_board)
 			return NULL;
 		events_close_core(perf, core);
-		return is_online ? reopen(perf, core, LONGEST_ROUND_NS) : NULL;
+		core->watched_ns = clock_now_ns() - LONGEST_ROUND_NS;
+		return is_online ? reopen(perf, core) : NULL;
 	}
 	recorder_add_finding(perf->context->recorder, "new-core", "record again",
 			     "core %u was added after the capture began, and is not sampled", cpu);
@@ -55,14 +57,16 @@ struct error *cores_change(struct perf *perf, uint32_t cpu, bool is_online)
 
 struct error *cores_check(struct perf *perf, uint64_t now_ns)
 {
-	if (!perf->plan.whole_board || now_ns < perf->next_core_check_ns)
+	if (!perf->plan.whole_board)
 		return NULL;
-	perf->next_core_check_ns = now_ns + CHECK_INTERVAL_NS;
+	bool is_due = now_ns >= perf->next_core_check_ns;
+	if (is_due)
+		perf->next_core_check_ns = now_ns + CHECK_INTERVAL_NS;
 	vector_for_each(core, &perf->cores) {
-		if (!core->is_online || !events_have_died(perf, core))
-			continue;
-		events_close_core(perf, core);
-		TRY(reopen(perf, core, 2 * CHECK_INTERVAL_NS));
+		if (is_due && core->is_watched && events_have_died(perf, core))
+			events_close_core(perf, core);
+		if (core->is_online && !core->is_watched)
+			TRY(reopen(perf, core));
 	}
 	return NULL;
 }

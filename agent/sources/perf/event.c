@@ -42,9 +42,23 @@ bool event_runs_on(const struct meter *meter, int cpu)
 	return !meter->event || find_part(meter->event, cpu);
 }
 
-static long rate_limit(void)
+static long rate_setting(void)
 {
 	return MAX(board_kernel_setting("perf_event_max_sample_rate", SETTINGS_MAX_RATE_HZ), 1);
+}
+
+/**
+ * The kernel turns its setting into a number of samples for each tick, and stops an event that
+ * reaches that until the next. So a rate must leave room for one more than it has on average.
+ */
+static long rate_limit(void)
+{
+	struct timespec tick = { 0 };
+	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+	long setting = rate_setting();
+	long tick_hz = tick.tv_nsec > 0 ? ((long)NS_PER_S + tick.tv_nsec / 2) / tick.tv_nsec : 1;
+	long room = MAX((setting - 1) / tick_hz, 1) * tick_hz;
+	return MIN(setting, room - room / 50);
 }
 
 static void ask_for_samples(const struct event_plan *plan, const struct meter *meter,
@@ -165,9 +179,9 @@ uint64_t event_choose_period(struct source_context *context, uint64_t asked_ns)
 		return MAX(asked_ns ? asked_ns : NS_PER_S / rate_hz, LEAST_PERIOD_NS);
 	recorder_add_finding(context->recorder, "rate-limited",
 			     "raise it with sysctl, or ask for a lower --rate",
-			     "sampling at %ld Hz, not %ld: that is the present "
-			     "kernel.perf_event_max_sample_rate",
-			     limit, asked);
+			     "sampling at %ld Hz, not %ld, to stay clear of "
+			     "kernel.perf_event_max_sample_rate, which is %ld",
+			     limit, asked, rate_setting());
 	return MAX(NS_PER_S / (uint64_t)limit, LEAST_PERIOD_NS);
 }
 

@@ -5,6 +5,7 @@
 
 #include "agent/sources/perf/counts.h"
 #include "agent/system/descriptors.h"
+#include "protocol/base/clock.h"
 
 /* Sleeping, in I/O, stopped or traced: these four bits have meant the same since Linux 2.6. */
 #define BLOCKING_FILTER "prev_state & 15"
@@ -93,17 +94,18 @@ static struct error *cannot_open(const struct meter *meter, uint32_t cpu, int er
 
 struct error *events_open_core(struct perf *perf, struct core *core)
 {
-	core->enabled_ns = 0;
 	vector_for_each(meter, &perf->meters) {
 		if (meter_is_uncore(meter) || !event_runs_on(meter, (int)core->cpu))
 			continue;
 		struct open_event event = { .meter = meter, .core = core, .is_counted = true };
 		int errnum = open_event(perf, event, -1, (int)core->cpu);
-		if (errnum == ENODEV) // It has gone offline, as we are about to hear.
-			break;
-		if (errnum)
-			return cannot_open(meter, core->cpu, errnum);
+		if (errnum) {
+			events_close_core(perf, core);
+			return errnum == ENODEV ? NULL : cannot_open(meter, core->cpu, errnum);
+		}
 	}
+	core->is_watched = true;
+	core->opened_ns = clock_now_ns();
 	return NULL;
 }
 
@@ -141,8 +143,9 @@ static void drop_closed(struct perf *perf)
 }
 
 /* Their origins stay, since the ring may still hold their samples. */
-void events_close_core(struct perf *perf, const struct core *core)
+void events_close_core(struct perf *perf, struct core *core)
 {
+	core->is_watched = false;
 	counts_read(perf);
 	vector_for_each(event, &perf->events) {
 		if (event->core == core)
@@ -191,8 +194,11 @@ bool events_have_died(struct perf *perf, struct core *core)
 		struct event_reading reading;
 		if (event->core != core || !event_read(event->fd, &reading))
 			continue;
-		bool has_stood_still = reading.enabled_ns == core->enabled_ns;
-		core->enabled_ns = reading.enabled_ns;
+		bool has_stood_still = reading.enabled_ns == event->reading.enabled_ns;
+		event->reading = reading;
+		if (!has_stood_still)
+			core->watched_ns =
+				MIN(core->opened_ns + reading.enabled_ns, clock_now_ns());
 		return has_stood_still;
 	}
 	return true;

@@ -6,18 +6,18 @@
 /** Opens every meter of cores on a thread, as a new attachment. Returns 0 or an errno value. */
 int events_open_thread(struct perf *perf, pid_t tid, bool is_counted) MUST_USE;
 
-/** The same on a core, for whatever runs there. */
+/** The same on a core, for whatever runs there. One that is not really online stays unwatched. */
 struct error *events_open_core(struct perf *perf, struct core *core);
 
 /** Opens the meters that belong to no core. */
 struct error *events_open_uncore(struct perf *perf);
 
 /* Each of these takes a last reading of what it closes. */
-void events_close_core(struct perf *perf, const struct core *core);
+void events_close_core(struct perf *perf, struct core *core);
 void events_close_finished(struct perf *perf);
 void events_close_all(struct perf *perf);
 
-/** Whether the kernel has stopped a core's events since the last call, as it does in a suspend. */
+/** Whether the kernel has stopped a core's events unannounced, as it does in a suspend. */
 bool events_have_died(struct perf *perf, struct core *core);
 
 struct event_origin {

@@ -17,7 +17,10 @@ struct core {
 	struct perf *perf;
 	uint32_t cpu;
 	bool is_online;
-	uint64_t enabled_ns; // of its event for tasks, when it was last seen to be alive
+	// With events of its own:
+	bool is_watched;
+	uint64_t opened_ns;  // just after they were
+	uint64_t watched_ns; // up to when they are known to have run
 	struct ring rings[RING_ROLES];
 };
 
