@@ -42,6 +42,7 @@ packages_for() {
 		cat <<-EOF
 			qemu-system-arm   QEMU for Arm and AArch64
 			openssh-client    ssh and ssh-keygen
+			device-tree-compiler fdtput, to give the Cortex-A7 its PMU
 			make              make, to build kernel modules
 		EOF
 		;;

@@ -80,6 +80,12 @@ def test_the_faults_of_followed_threads_are_counted_by_default(lab, toucher, att
     assert PAGES <= total(lab, capture, "page-faults") <= 1.02 * PAGES
 
 
+def test_two_names_of_one_event_make_one_counter(lab, toucher):
+    capture = lab.record("--counter", "none,faults,PERF_COUNT_SW_PAGE_FAULTS", "--", toucher)
+    assert [row["counter"] for row in lab.report(capture, "counters")] == ["faults"]
+    assert total(lab, capture, "PERF_COUNT_SW_PAGE_FAULTS") >= PAGES
+
+
 def test_without_inheritance_only_the_first_thread_is_seen(lab, toucher):
     capture = lab.record_locally("-I", "no", "--event", "page-faults@20", "--stacks", "fp", "-A",
                                  toucher)

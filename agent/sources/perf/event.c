@@ -90,9 +90,9 @@ static void ask_for_part(const struct event_plan *plan, const struct pmu_event *
 	event->config = part->config;
 	event->config1 = part->config1;
 	event->config2 = part->config2;
-	// Older PMUs, and all that are no core's, refuse to tell any mode from another.
-	event->exclude_kernel = event->exclude_hv =
-		!plan->kernel && !wanted->is_in_kernel && wanted->kind != PMU_UNCORE;
+	event->exclude_kernel = event->exclude_hv = !plan->kernel && !wanted->is_in_kernel &&
+						    !wanted->takes_no_excludes &&
+						    wanted->kind != PMU_UNCORE;
 	event->inherit &= wanted->kind != PMU_UNCORE;
 }
 

@@ -9,6 +9,8 @@
 #define MAX_METERS 256
 #define TIMER_NAME "cpu-clock"
 
+typedef VECTOR(const struct pmu_event *) event_list;
+
 /* For these a capture that follows processes does better than the board's totals in /proc. */
 static const char *const usual_counters[] = { "page-faults", "major-faults", "context-switches" };
 
@@ -202,23 +204,41 @@ static struct error *add_counter(struct perf *perf, const struct pmu_event *even
 	return NULL;
 }
 
+/** An event learns its aliases as it is found, so all are found before any is defined. */
+static struct error *find_asked(struct choice *choice, struct pmus *pmus, event_list *out)
+{
+	const char *name;
+	for (size_t cursor = 0; (name = choice_next_open(choice, &cursor));) {
+		const struct pmu_event *event;
+		TRY(pmus_find(pmus, name, &event));
+		if (event && !vector_append(out, event))
+			return error_no_memory();
+	}
+	return NULL;
+}
+
+static struct error *add_usual_counter(struct perf *perf, const char *name)
+{
+	const struct pmu_event *event;
+	TRY(pmus_find(perf->pmus, name, &event));
+	return event ? add_counter(perf, event, COUNTER_BY_DEFAULT) : NULL;
+}
+
 static struct error *add_counters(struct perf *perf)
 {
 	const struct source_context *context = perf->context;
-	const struct pmu_event *event;
-	const char *name;
-	for (size_t cursor = 0; (name = choice_next_open(context->choice, &cursor));) {
-		TRY(pmus_find(perf->pmus, name, &event));
-		if (event)
-			TRY(add_counter(perf, event, 0));
+	AUTO(vector_deinit) event_list asked = { 0 };
+	TRY(find_asked(context->choice, perf->pmus, &asked));
+	vector_for_each(event, &asked)
+		TRY(add_counter(perf, *event, 0));
+	vector_for_each(entry, &context->catalog->events) {
+		if (entry->has_code && entry->spec.traits & COUNTER_BY_DEFAULT)
+			TRY(add_usual_counter(perf, entry->spec.name));
 	}
 	if (perf->plan.whole_board || settings_sees_everything(context->settings))
 		return NULL;
-	for (size_t i = 0; i < ARRAY_SIZE(usual_counters); i++) {
-		TRY(pmus_find(perf->pmus, usual_counters[i], &event));
-		if (event)
-			TRY(add_counter(perf, event, COUNTER_BY_DEFAULT));
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(usual_counters); i++)
+		TRY(add_usual_counter(perf, usual_counters[i]));
 	return NULL;
 }
 
@@ -262,13 +282,12 @@ struct error *meters_refuse_all(struct source_context *context)
 {
 	AUTO_DESTROY(pmus) struct pmus *pmus = NULL;
 	TRY(pmus_create(context->catalog, &pmus));
-	const char *name;
-	for (size_t cursor = 0; (name = choice_next_open(context->choice, &cursor));) {
-		const struct pmu_event *event;
-		TRY(pmus_find(pmus, name, &event));
-		if (event)
-			choice_refuse(context->choice, &event->spec, event->remedy, "%s",
-				      event->problem ? event->problem : "perf events are unusable");
+	AUTO(vector_deinit) event_list asked = { 0 };
+	TRY(find_asked(context->choice, pmus, &asked));
+	vector_for_each(item, &asked) {
+		const struct pmu_event *event = *item;
+		choice_refuse(context->choice, &event->spec, event->remedy, "%s",
+			      event->problem ? event->problem : "perf events are unusable");
 	}
 	return NULL;
 }
