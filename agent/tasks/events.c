@@ -1,11 +1,23 @@
 /* What sources report of tasks, in order of time. Each report may come twice, to no harm. */
 #include "agent/tasks/table.h"
 
-struct thread *tasks_thread_at(struct tasks *tasks, pid_t pid, pid_t tid, uint64_t time_ns)
+static struct thread *nearest_life(const struct tasks *tasks, pid_t tid, uint64_t time_ns)
 {
 	struct thread *thread = map_get_pointer(&tasks->threads, (uint64_t)tid);
 	while (thread && UNLIKELY(thread->task.start_ns > time_ns) && thread->earlier)
 		thread = thread->earlier;
+	return thread;
+}
+
+struct thread *tasks_find_thread(const struct tasks *tasks, pid_t tid, uint64_t time_ns)
+{
+	struct thread *thread = nearest_life(tasks, tid, time_ns);
+	return thread && thread->task.start_ns <= time_ns ? thread : NULL;
+}
+
+struct thread *tasks_thread_at(struct tasks *tasks, pid_t pid, pid_t tid, uint64_t time_ns)
+{
+	struct thread *thread = nearest_life(tasks, tid, time_ns);
 	return thread && thread->process->pid == pid ? thread
 						     : table_discover(tasks, time_ns, pid, tid);
 }
@@ -24,6 +36,8 @@ void tasks_fork(struct tasks *tasks, uint64_t time_ns, pid_t parent_pid, pid_t p
 	if (!thread)
 		return;
 	thread->watched = true;
+	if (creator->schedule.switches_ns <= time_ns)
+		thread->schedule.switches_ns = creator->schedule.switches_ns;
 	if (pid == parent_pid)
 		return;
 	struct process *child = thread->process;
@@ -50,6 +64,7 @@ void tasks_exec(struct tasks *tasks, uint64_t time_ns, pid_t pid, const char *na
 		return;
 	thread->watched = true;
 	thread->attachment = caller->attachment;
+	thread->schedule.switches_ns = caller->schedule.switches_ns;
 	thread->process->parent_pid = former->parent_pid;
 	thread->process->birth_ns = former->birth_ns;
 	thread->process->in_exec = true;

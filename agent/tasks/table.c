@@ -8,6 +8,7 @@
 
 /* Annotations can wait in their rings for a round or two, and a dying process is still sampled. */
 #define REMEMBER_NS (3 * NS_PER_S)
+#define MAX_BYSTANDERS 1024
 
 struct error *tasks_create(const struct settings *settings, struct images *images,
 			   struct recorder *recorder, struct tasks **out)
@@ -45,6 +46,7 @@ void tasks_destroy(struct tasks *tasks)
 			thread_destroy(tasks, thread);
 		}
 	}
+	table_forget_bystanders(tasks);
 	map_deinit(&tasks->threads);
 	map_deinit(&tasks->processes);
 	vector_deinit(&tasks->ended);
@@ -75,6 +77,8 @@ struct error *tasks_end_round(struct tasks *tasks, uint64_t time_ns)
 		ended->count -= old;
 		memmove(ended->items, ended->items + old, ended->count * sizeof(struct thread *));
 	}
+	if (tasks->bystanders.count > MAX_BYSTANDERS)
+		table_forget_bystanders(tasks);
 	tasks->round_ns = time_ns;
 	return tasks->failed ? error_no_memory() : NULL;
 }
@@ -115,6 +119,7 @@ struct thread *table_begin_thread(struct tasks *tasks, uint64_t time_ns, struct 
 	}
 	*thread = (struct thread){ .tid = tid, .process = process, .earlier = earlier };
 	task_init(&thread->task, ++tasks->last_thread_id, time_ns, name);
+	thread->schedule.since_ns = known_time(tasks, time_ns);
 	process->references++;
 	process->living_threads++;
 	if (earlier)

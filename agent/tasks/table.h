@@ -10,9 +10,10 @@ struct tasks {
 	struct recorder *recorder;
 	char *wanted_file; // where the path that the capture waits for leads, or NULL
 
-	struct map processes; // the latest life of each pid
-	struct map threads;   // and of each tid
-	thread_list ended;    // still remembered, in the order of their ends
+	struct map processes;			     // the latest life of each pid
+	struct map threads;			     // and of each tid
+	thread_list ended;			     // still remembered, in the order of their ends
+	struct map bystanders, bystanders_processes; // by a hash of the id and the name
 	uint64_t last_process_id;
 	uint64_t last_thread_id;
 	size_t followed_count; // of living processes
@@ -55,3 +56,6 @@ bool table_wants_linked_program(const struct tasks *tasks, const char *name, con
 
 /** Gives a life to a thread that no source has reported. NULL without memory. */
 struct thread *table_discover(struct tasks *tasks, uint64_t time_ns, pid_t pid, pid_t tid);
+
+/** One that is met again afterwards gets a new life. */
+void table_forget_bystanders(struct tasks *tasks);

@@ -33,6 +33,25 @@ struct process {
 	struct image *anonymous_code; // made on first use
 };
 
+/** A wake-up whose place among a thread's switches is not known yet. */
+struct early_wake {
+	uint8_t cause; // WAKE_NONE if there is none
+	pid_t pid, tid;
+};
+
+/** The sched source's own, but for what the table says of `since_ns` and `switches_ns`. */
+struct thread_schedule {
+	uint8_t state;	   // an `enum run_state`
+	uint32_t stretch;  // of unbroken recording, in which alone the state holds
+	uint32_t cpu;	   // that it is on, waits for or was last on
+	uint64_t since_ns; // nothing has happened to it since; at first, when it entered the table
+	struct early_wake early;
+	uint64_t probed_ns; // when /proc gave the next two, or 0
+	char probed_state;
+	uint64_t probed_ticks;
+	uint64_t switches_ns; // since when it has had events for its switches, or 0; inherited
+};
+
 struct thread {
 	struct task task;
 	pid_t tid;
@@ -40,4 +59,5 @@ struct thread {
 	struct thread *earlier; // the life that had this tid before, while it is remembered
 	bool watched;		// a source has events on it, its own or inherited ones
 	uint32_t attachment;	// the perf source's own
+	struct thread_schedule schedule;
 };

@@ -30,6 +30,16 @@ void tasks_destroy(struct tasks *tasks);
  */
 struct thread *tasks_thread_at(struct tasks *tasks, pid_t pid, pid_t tid, uint64_t time_ns);
 
+/** The same for a thread that is in the table already, or else NULL. */
+struct thread *tasks_find_thread(const struct tasks *tasks, pid_t tid, uint64_t time_ns);
+
+/**
+ * A life for a thread that the capture names but does not follow. It stays out of the table, and
+ * nothing but its process's name is read. @p pid may be 0 if it is not known, and so may @p tid
+ * outside our namespace. An empty @p name is looked up.
+ */
+struct thread *tasks_bystander(struct tasks *tasks, pid_t pid, pid_t tid, const char *name);
+
 /** Whether a process with this pid is known to be alive. */
 bool tasks_is_alive(const struct tasks *tasks, pid_t pid);
 

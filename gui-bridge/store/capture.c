@@ -124,9 +124,18 @@ static struct error *add_epoch(struct store *store, const struct frame *frame)
 		return error_create(ERROR_MALFORMED, "it goes on with another capture");
 	}
 	reconcile_totals(store, &epoch);
+	if (!store->intake.in_epoch)
+		TRY(store_sched_break(store));
 	TRY(ingest_begin_epoch(store));
 	store->intake.in_epoch = true;
 	return NULL;
+}
+
+static struct error *add_data(struct store *store, const struct frame *frame)
+{
+	struct error *error = ingest_frame(store, frame);
+	error_keep_first(&error, store_sched_end_frame(store));
+	return error;
 }
 
 static struct error *add_end(struct store *store, const struct frame *frame)
@@ -160,7 +169,7 @@ static struct error *add_capture_frame(struct store *store, const struct frame *
 			ingest_note_damage(store, "data comes before its epoch");
 			return NULL;
 		}
-		return ingest_frame(store, frame);
+		return add_data(store, frame);
 	case FRAME_END:
 		return add_end(store, frame);
 	default:

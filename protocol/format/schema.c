@@ -75,11 +75,12 @@ static const struct column_schema schemas[BLOCK_TYPE_END][SCHEMA_MAX_COLUMNS + 1
 		DELTA(trace.time_ns), PLAIN(trace.counter), PLAIN(trace.cpu), BYTES(trace.fields),
 	},
 	[BLOCK_SWITCHES] = {
-		DELTA(switched.time_ns), PLAIN(switched.cpu), DELTA(switched.previous),
-		PLAIN(switched.state), DELTA(switched.next),
+		DELTA(switched.time_ns), PLAIN(switched.cpu), PLAIN(switched.occupant),
+		PLAIN(switched.thread), PLAIN(switched.left),
 	},
 	[BLOCK_WAKEUPS] = {
-		DELTA(wakeup.time_ns), DELTA(wakeup.thread), DELTA(wakeup.waker), PLAIN(wakeup.cause),
+		DELTA(wakeup.time_ns), PLAIN(wakeup.thread), PLAIN(wakeup.state), PLAIN(wakeup.cpu),
+		PLAIN(wakeup.cause), PLAIN(wakeup.waker),
 	},
 };
 // clang-format on

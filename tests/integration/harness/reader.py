@@ -22,6 +22,7 @@ PLAIN, DELTA, BYTES = 0, 1, 2
 FIRST_STACK_ID = 32
 UNMAPPED, ELF_IMAGE, KERNEL_IMAGE = 0, 1, 2
 LOST_SAMPLES, KERNEL_LOSS = 1, 6  # a subject of losses, and a cause
+LOST_SCHEDULING, FULL_RING, SLOW_LINK = 5, 1, 2  # another, and two more
 
 # Each block's name and columns. A star marks a column of bytes.
 BLOCKS = {
@@ -42,8 +43,8 @@ BLOCKS = {
     14: ("values", "time counter core process value span missed"),
     15: ("trace_rules", "counter *format *regex long_size"),
     16: ("traces", "time counter cpu *fields"),
-    17: ("switches", "time cpu previous state next"),
-    18: ("wakeups", "time thread waker cause"),
+    17: ("switches", "time cpu occupant thread left"),
+    18: ("wakeups", "time thread state cpu cause waker"),
 }
 
 # The columns that hold the id of a definition, and the block that defines it.
@@ -56,7 +57,10 @@ REFERENCES = {
     "annotations": {"thread": "threads", "text": "strings"},
     "values": {"counter": "counters"},
     "traces": {"counter": "counters"},
+    "switches": {"thread": "threads"},
+    "wakeups": {"thread": "threads", "waker": "threads"},
 }
+OPTIONAL_REFERENCES = {("switches", "thread"), ("wakeups", "waker")}  # 0 stands for none
 
 Frame = namedtuple("Frame", "type sequence payload stored")
 
@@ -163,7 +167,9 @@ class Epoch:
         self.frames.append(frame)
         for name, row in read_records(frame.payload):
             for column, target in REFERENCES.get(name, {}).items():
-                assert getattr(row, column) in getattr(self, target), f"{row}: undefined {column}"
+                value = getattr(row, column)
+                if value or (name, column) not in OPTIONAL_REFERENCES:
+                    assert value in getattr(self, target), f"{row}: undefined {column}"
             table = getattr(self, name)
             if name in ("strings", "locations", "stacks"):
                 assert row.id == len(table) + (name == "locations"), f"a gap before {row}"

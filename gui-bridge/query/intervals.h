@@ -1,0 +1,75 @@
+/*
+ * What a thread or a core did over a range of time. The intervals come in order, clipped to the
+ * range, with no gap between them: what was not recorded is RUN_UNKNOWN or OCCUPANT_UNKNOWN.
+ *
+ *     struct thread_walk walk = thread_walk_begin(store, thread, range);
+ *     for (struct thread_interval interval; thread_walk_next(&walk, &interval);)
+ *
+ * A walk finds its start by an index, and is valid until the store takes another frame.
+ */
+#pragma once
+
+#include "gui-bridge/query/filter.h"
+
+/** Stands for no thread, no core and no stack. */
+#define INTERVAL_NONE UINT32_MAX
+
+/** Of the board's clock, without its end. */
+struct time_range {
+	uint64_t start_ns, end_ns;
+};
+
+static inline uint64_t time_range_ns(struct time_range range)
+{
+	return range.end_ns - MIN(range.start_ns, range.end_ns);
+}
+
+/** The part of the selection's time for which scheduling was recorded. */
+struct time_range intervals_range(const struct selection *selection);
+
+/** Whether wake-ups were recorded, which end sleep and I/O and begin a wait for a core. */
+bool intervals_have_wakeups(const struct store *store);
+
+/** Whether a thread that lost its core is told from one that blocked. */
+bool intervals_have_preemption(const struct store *store);
+
+const char *run_state_name(enum run_state state);
+
+struct thread_interval {
+	struct time_range time;
+	enum run_state state;
+	enum run_state next_state; // RUN_UNKNOWN too if it outlasts the range
+	bool is_ongoing;	   // at the end of the record
+	uint32_t cpu;		   // that it is on, waits for, or left
+	enum wake_cause cause;	   // that ended it, perhaps beyond the range
+	uint32_t waker;		   // a thread
+	uint32_t stack;		   // at which it left its core
+};
+
+struct thread_walk {
+	const struct store *store;
+	struct timeline_cursor cursor;
+	struct time_range rest; // at first, the thread's life within the range
+};
+
+/** A thread whose states were not recorded, such as a mere waker, has no intervals. */
+struct thread_walk thread_walk_begin(const struct store *store, uint32_t thread,
+				     struct time_range range);
+bool thread_walk_next(struct thread_walk *walk, struct thread_interval *out) MUST_USE;
+
+struct core_interval {
+	struct time_range time;
+	enum occupant occupant;
+	uint32_t thread;
+};
+
+struct core_walk {
+	struct timeline_cursor cursor;
+	struct time_range rest;
+};
+
+/** One more than the highest number of a core. One of which nothing is known has no intervals. */
+uint32_t intervals_core_count(const struct store *store);
+
+struct core_walk core_walk_begin(const struct store *store, uint32_t cpu, struct time_range range);
+bool core_walk_next(struct core_walk *walk, struct core_interval *out) MUST_USE;
