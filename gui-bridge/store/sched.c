@@ -229,12 +229,12 @@ static bool enter_row(struct store *store, const struct sched_row *row, bool is_
 	struct store_sched *sched = &store->sched;
 	if (sched->has_ended)
 		return true;
-	sched->first_ns = sched->first_ns ? MIN(sched->first_ns, row->time_ns) : row->time_ns;
 	sched->last_ns = MAX(sched->last_ns, row->time_ns);
+	if (is_switch && row->kind == OCCUPANT_BREAK)
+		return enter_break(store, row->time_ns);
+	sched->first_ns = sched->first_ns ? MIN(sched->first_ns, row->time_ns) : row->time_ns;
 	if (!is_switch)
 		return enter_wakeup(store, row);
-	if (row->kind == OCCUPANT_BREAK)
-		return enter_break(store, row->time_ns);
 	sched->has_ended = row->kind == OCCUPANT_END;
 	return sched->has_ended || enter_switch(store, row);
 }

@@ -224,8 +224,10 @@ static void meet_unexpected(struct tracker *tracker, struct core_state *core, co
 	if (!execed) {
 		core->who = (struct who){ .kind = WHO_UNKNOWN };
 		tell(tracker, core, NULL, RUN_UNKNOWN, core->since_ns);
-		if (thread)
+		if (thread) { // It came at some time since the last switch that we saw.
+			thread->schedule.since_ns = MAX(thread->schedule.since_ns, core->since_ns);
 			tracker_state(tracker, thread, RUN_UNKNOWN, thread->schedule.cpu);
+		}
 		core->since_ns = time_ns;
 	}
 	core->who = *who;
