@@ -79,7 +79,7 @@ static void contender(void)
 		pthread_mutex_unlock(&mutex);
 		sem_post(&passed);
 	}
-	SPIN_FOR(100000000);
+	SPIN_FOR(HOLD_NS);
 }
 
 static void hopper(void)

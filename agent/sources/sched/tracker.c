@@ -90,7 +90,7 @@ static struct thread *find_occupant(struct tracker *tracker, const struct core_s
 {
 	struct thread *thread =
 		core->occupant == OCCUPANT_THREAD
-			? tasks_find_thread(tracker->context->tasks, core->tid, core->told_ns)
+			? tasks_find_thread(tracker->context->tasks, core->tid, core->start_ns)
 			: NULL;
 	return thread && thread->task.id == core->thread_id ? thread : NULL;
 }
@@ -135,17 +135,31 @@ static void tell(struct tracker *tracker, struct core_state *core, struct thread
 	core->occupant = occupant;
 	core->thread_id = thread_id;
 	core->tid = core->who.tid;
-	core->told_ns = time_ns;
+	core->start_ns = thread ? thread->task.start_ns : 0;
 	rows_add_switch(tracker, core, thread, left, time_ns);
+}
+
+/** The first life of a thread that has had the core unannounced: a program may exec twice. */
+static struct thread *first_untold(const struct tracker *tracker, const struct core_state *core,
+				   struct thread *thread)
+{
+	while (thread->task.start_ns > core->since_ns && thread->earlier &&
+	       thread->earlier->task.end_ns == thread->task.start_ns &&
+	       thread->earlier->task.id != core->thread_id &&
+	       tracker_follows(tracker, thread->earlier))
+		thread = thread->earlier;
+	return thread;
 }
 
 /** Lives change without a switch: by exec, and by an exit that takes the thread's events along. */
 static struct thread *catch_up(struct tracker *tracker, struct core_state *core, uint64_t time_ns)
 {
 	struct thread *thread = find_followed(tracker, &core->who, time_ns);
-	if (thread && UNLIKELY(thread->task.id != core->thread_id))
-		tell(tracker, core, thread, RUN_DEAD,
-		     MAX(core->since_ns, tracker_quiet_since(tracker, thread)));
+	while (thread && UNLIKELY(thread->task.id != core->thread_id)) {
+		struct thread *life = first_untold(tracker, core, thread);
+		tell(tracker, core, life, RUN_DEAD,
+		     MAX(core->since_ns, tracker_quiet_since(tracker, life)));
+	}
 	if (!thread || tracker->reach != REACH_THREADS || !thread->task.end_ns ||
 	    thread->task.end_ns > time_ns)
 		return thread;
@@ -221,7 +235,7 @@ static void meet_unexpected(struct tracker *tracker, struct core_state *core, co
 	struct thread *thread = find_followed(tracker, who, time_ns);
 	bool execed = thread && thread->process->generation &&
 		      thread->tid == thread->process->pid && thread->task.start_ns > core->since_ns;
-	if (!execed) {
+	if (!execed && (thread || core->occupant != OCCUPANT_OTHER)) {
 		core->who = (struct who){ .kind = WHO_UNKNOWN };
 		tell(tracker, core, NULL, RUN_UNKNOWN, core->since_ns);
 		if (thread) { // It came at some time since the last switch that we saw.

@@ -15,8 +15,8 @@ struct core_state {
 	// What the capture has been told.
 	enum occupant occupant;
 	uint64_t thread_id;
-	pid_t tid;
-	uint64_t told_ns;
+	pid_t tid; // with the next, it finds that thread again
+	uint64_t start_ns;
 };
 
 struct tracker {

@@ -136,18 +136,30 @@ def read_column(body, rows, holds_bytes):
     return values
 
 
-def read_records(payload):
-    """Yields (the block's name, a row) for each row of each block."""
+def read_records(payload, only=None):
+    """Yields (the block's name, a row) for each row of each block, or of those with one name."""
     cursor = Cursor(payload)
     while cursor:
         tag, body = cursor.varint(), Cursor(cursor.sized())
         assert tag >> 1 in BLOCKS, f"docs/protocol.md has no block of type {tag >> 1}"
         name, columns = BLOCKS[tag >> 1]
+        if only not in (None, name):
+            continue
         row_type = namedtuple(name, columns.replace("*", ""))
         rows = body.varint()
         values = [read_column(body, rows, column[0] == "*") for column in columns.split()]
         for row in zip(*values):
             yield name, row_type(*row)
+
+
+def read_block(path, name):
+    """The rows of one type, without the checks, from a capture too large to read whole."""
+    return [row for frame in read_frames(Path(path).read_bytes()) if frame.type == DATA
+            for _, row in read_records(frame.payload, name)]
+
+
+def read_header(path):
+    return read_properties(next(read_frames(Path(path).read_bytes())).payload)
 
 
 class Epoch:
