@@ -131,7 +131,8 @@ class TestContendedMutex:
         on_core = lab.report(capture, "schedule", "--cpu", CORES[0], *window)
         assert total(on_core, "duration_ns") == HOLD_NS // 4 and on_core[0]["time_ns"] == start_ns
 
-        by_core = [row for cpu in CORES for row in lab.report(capture, "states", *tid, "--cpu", cpu)]
+        by_core = [row for cpu in CORES
+                   for row in lab.report(capture, "states", *tid, "--cpu", cpu)]
         assert total(by_core, "running_ns") == whole["running_ns"]
         assert {row["line"] for row in lab.report(capture, "waits", "--function", "take_lock")} == {
             waits_at(lab.report(capture, "waits"), "the contended lock")[0]["line"]}
@@ -287,7 +288,8 @@ def test_a_full_ring_is_counted_and_leaves_states_unknown(lab):
 
 def test_a_slow_link_in_a_storm(lab):
     """Markers help to fill the link, which switches alone would take half a minute to do."""
-    daemon = lab.start_daemon(env={"ASAN_OPTIONS": f"{lab.env['ASAN_OPTIONS']}:quarantine_size_mb=0"})
+    sanitizer = f"{lab.env['ASAN_OPTIONS']}:quarantine_size_mb=0"
+    daemon = lab.start_daemon(env={"ASAN_OPTIONS": sanitizer})
     storm = start_storm(lab)
     markers = lab.start(lab.compile(MARKER_STORM, annotate=True), 150_000)
     recording = lab.start_record(*daemon.target, "--rate", "none", "--pid",

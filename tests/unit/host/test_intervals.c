@@ -154,7 +154,7 @@ static void test_rows_in_any_order_give_whole_intervals(void **state)
 	AUTO_DESTROY(store) struct store *store = draft_open(&draft);
 	assert_contains(store->damage.cause, "thread 3");
 	struct thread_walk walk = thread_walk_begin(store, 1, ALL);
-	uint64_t reached_ns = ALL.start_ns;
+	uint64_t reached_ns = walk.rest.start_ns;
 	for (struct thread_interval interval; thread_walk_next(&walk, &interval);) {
 		assert_true(interval.time.start_ns == reached_ns && time_range_ns(interval.time));
 		reached_ns = interval.time.end_ns;
