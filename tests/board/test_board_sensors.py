@@ -102,7 +102,8 @@ def test_a_throttled_pi_says_so_while_cpufreq_shows_full_speed(lab, hardware, ab
     rows = counter_rows(lab, capture)
     assert (rows["cpu-frequency"]["min"], rows["pi-arm-clock"]["min"]) == (1200e6, 600e6)
     assert {name for name, row in rows.items() if name.startswith("pi-") and row["max"] == 1} == {
-        "pi-under-voltage", "pi-throttled", "pi-under-voltage-since-boot", "pi-throttled-since-boot"}
+        "pi-under-voltage", "pi-throttled", "pi-under-voltage-since-boot",
+        "pi-throttled-since-boot"}
     finding = findings(lab, capture)["throttled"]
     for words in "under-voltage for ", "throttling for ", "600 MHz of a nominal 1200 MHz":
         assert words in finding["message"]

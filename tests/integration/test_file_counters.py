@@ -33,8 +33,9 @@ def events_file(lab, *events):
 
 
 def test_numbers_are_read_in_every_form(lab):
-    cases = [("42\n", "", 42), ("  -7", "", -7), ("0x10\r\n", "", 16), ("0.52 0.58 1/9\n", "", 0.52),
-             ("45500\n", ",unit:°C,scale:0.001", 45.5), ("a: 1\nb: 22 kB\n", "=^b: ([0-9]{1,3})", 22),
+    cases = [("42\n", "", 42), ("  -7", "", -7), ("0x10\r\n", "", 16),
+             ("0.52 0.58 1/9\n", "", 0.52), ("45500\n", ",unit:°C,scale:0.001", 45.5),
+             ("a: 1\nb: 22 kB\n", "=^b: ([0-9]{1,3})", 22),
              ("x=3.25", "=x=([0-9.]+)", 3.25), ("up\n", "=^up$", 1), ("down\n", "=^up$", 0),
              ("-" * 9000 + "\nfar 5\n", "=far (.)", 5)]
     expected = {f"{put(lab.new_path('a,b:c'), text)}{rest}": value for text, rest, value in cases}
@@ -94,7 +95,8 @@ def test_events_xml_has_gators_meaning(lab):
     ("=(", "is malformed"), ("=", "a regex must follow"), (",scale:x", "wants a number"),
     (",name=x", "write name:VALUE"), (",name:a*", "wants up to")])
 def test_a_malformed_request_is_an_error(lab, rest, cause):
-    assert cause in lab.gharial("record", "--counter", PID_MAX + rest, "--", "true", status=1).stderr
+    result = lab.gharial("record", "--counter", PID_MAX + rest, "--", "true", status=1)
+    assert cause in result.stderr
 
 
 def test_what_cannot_be_read_says_why(lab):

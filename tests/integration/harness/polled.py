@@ -35,8 +35,8 @@ def counter_rows(lab, capture, *args):
 
 def problems(capture):
     """Why each counter that is not counted is missing."""
-    return {counter.name: counter.problem for counter in Capture(capture).epochs[0].counters.values()
-            if counter.problem}
+    counters = Capture(capture).epochs[0].counters.values()
+    return {counter.name: counter.problem for counter in counters if counter.problem}
 
 
 def findings(lab, capture):
