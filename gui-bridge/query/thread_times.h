@@ -38,7 +38,7 @@ struct thread_cells {
 	struct cell pid, process, tid, name;
 };
 
-struct thread_cells thread_cells_at(const struct store *store, uint32_t thread, uint64_t time_ns);
+struct thread_cells thread_cells_at(const struct store *store, uint32_t index, uint64_t time_ns);
 
 /** Notes what the capture lacks of scheduling, and why @p table is empty if it is. */
 void query_note_scheduling(struct query *query, const struct table *table);

@@ -4,7 +4,7 @@ import pytest
 
 from board_harness import PLATFORMS
 from harness.reader import Capture
-from harness.waiting import SOURCE, accounts, assert_adds_up, assert_lock_and_holder, by_name
+from harness.waiting import SOURCE, accounts, assert_adds_up, assert_lock_and_holder
 
 TURNS = 25
 
@@ -25,9 +25,8 @@ def test_an_idle_board_is_idle(lab, boot, model, abi):
     states = lab.report(capture, "states")
     assert len(states) > 20
     assert sum(row["io_ns"] for row in states) < 1e9, "idle kernel threads are not in I/O"
-    (epoch, *_) = Capture(capture).epochs
-    second_ns = int(epoch.properties["start_ns"]) + 10**9
-    assert sum(row.time > second_ns for row in epoch.switches + epoch.wakeups) < 1500
+    last_second = Capture(capture).epochs[0].frames[-10:]
+    assert sum(len(frame.stored) for frame in last_second) < 6 * 1024
 
 
 @pytest.mark.parametrize("model, abi", PLATFORMS)
@@ -38,9 +37,8 @@ def test_waits_names_the_call_site_and_the_holder(lab, boot, model, abi):
                                  "lock", TURNS)
     capture, told = recording.wait(), accounts(recording.process.stdout)
     assert_lock_and_holder(lab.report(capture, "waits"), told, TURNS)
-    states = by_name(lab.report(capture, "states"))
-    for name, account in told.items():
-        assert_adds_up(states[name], account)
+    for account in told.values():
+        assert_adds_up(lab, capture, account)
 
 
 def test_a_core_that_leaves_and_returns(lab, board):

@@ -2,13 +2,17 @@
 
 import csv
 import os
+import re
 import signal
+import sys
 from pathlib import Path
 
 import pytest
 from pytest import approx
 
-from harness import Lab, require, require_namespaces, require_perf, require_root, wait_until
+from harness import (BUILD, ROOT, Lab, require, require_namespaces, require_perf, require_root,
+                     wait_until)
+from harness.perf import find_perf
 from harness.process import children
 from harness.reader import FULL_RING, LOST_SCHEDULING, SLOW_LINK, Capture, read_block, read_header
 from harness.waiting import (HOLD_NS, STATES, accounts, assert_adds_up, assert_lock_and_holder,
@@ -87,7 +91,7 @@ class TestContendedMutex:
         states, waits = by_name(lab.report(capture, "states")), lab.report(capture, "waits")
         assert set(states) == {"waiter", "holder", "contender"}
         for name, account in told.items():
-            assert_adds_up(states[name], account)
+            assert_adds_up(lab, capture, account)
             waited_ns = total([row for row in waits if row["name"] == name], "total_ns")
             assert waited_ns == sum(states[name][f"{state}_ns"]
                                     for state in ("runnable", "sleeping", "io"))
@@ -235,7 +239,7 @@ def test_in_a_pid_namespace(lab):
     capture, told = record(lab, "lock", TURNS, flags=["--off-cpu"],
                            wrapper=["unshare", "--pid", "--fork", "--mount-proc", "--kill-child"])
     assert_lock_and_holder(lab.report(capture, "waits"), told, TURNS)
-    assert_adds_up(by_name(lab.report(capture, "states"))["holder"], told["holder"])
+    assert_adds_up(lab, capture, told["holder"])
 
 
 @pytest.mark.parametrize("options, warnings", [
@@ -251,7 +255,7 @@ def test_the_fall_back_counts_no_wakers(lab, options, warnings):
     holder = by_name(lab.report(capture, "states"))["holder"]
     assert holder["sleeping_ns"] is holder["io_ns"] is None
     assert holder["waiting_ns"] >= 0.95 * TURNS * HOLD_NS
-    assert_adds_up(holder, told["holder"])
+    assert_adds_up(lab, capture, told["holder"])
     assert "not counted" in lab.gharial("report", capture, "--view", "waits").stderr
     codes = [finding["code"] for finding in lab.health(capture)["findings"]]
     assert codes.count("no-wake-ups") == warnings
@@ -325,3 +329,12 @@ def test_each_epoch_states_every_thread(lab):
     last = epochs[-1]
     assert sleeper.pid in {last.threads[row.thread].tid for row in last.wakeups}
     assert {row.cpu for row in last.switches} >= set(CORES)
+
+
+def test_the_benchmark_runs(lab):
+    require_namespaces()
+    find_perf()
+    bench = lab.run(sys.executable, "-B", ROOT / "tests/bench", "--runs", 1, "--seconds", 0.2,
+                    "scheduling", env={"GHARIAL_BUILD_DIR": BUILD})
+    row = re.search(r"Bytes per switch[^|]*\| (\S+) [^|]*\| (\S+)", bench.stdout)
+    assert float(row[1]) <= 8 < float(row[2])

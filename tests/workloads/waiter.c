@@ -163,7 +163,7 @@ static const struct role roles[] = {
 static void *act(void *argument)
 {
 	const struct role *role = argument;
-	uint64_t start_ns = now_ns();
+	unsigned long long start_ns = now_ns();
 	prctl(PR_SET_NAME, role->name);
 	role->play();
 
@@ -174,12 +174,12 @@ static void *act(void *argument)
 	(void)strtoull(line, &rest, 10);
 	struct rusage usage;
 	getrusage(RUSAGE_THREAD, &usage);
+	unsigned long long cpu_ns = thread_cpu_ns(), end_ns = now_ns();
 	dprintf(STDOUT_FILENO,
-		"{\"name\": \"%s\", \"tid\": %ld, \"life_ns\": %llu, \"cpu_ns\": %llu, "
-		"\"queue_ns\": %llu, \"switches\": %ld}\n",
-		role->name, (long)syscall(SYS_gettid), (unsigned long long)(now_ns() - start_ns),
-		(unsigned long long)thread_cpu_ns(), strtoull(rest, NULL, 10),
-		usage.ru_nvcsw + usage.ru_nivcsw);
+		"{\"name\": \"%s\", \"tid\": %ld, \"start_ns\": %llu, \"end_ns\": %llu, "
+		"\"cpu_ns\": %llu, \"queue_ns\": %llu, \"switches\": %ld}\n",
+		role->name, (long)syscall(SYS_gettid), start_ns, end_ns, cpu_ns,
+		strtoull(rest, NULL, 10), usage.ru_nvcsw + usage.ru_nivcsw);
 	return NULL;
 }
 

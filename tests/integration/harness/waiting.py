@@ -5,6 +5,7 @@ import json
 from pytest import approx
 
 from .paths import WORKLOAD_SOURCES
+from .reader import read_header
 
 SOURCE = WORKLOAD_SOURCES / "waiter.c"
 HOLD_NS = 20_000_000
@@ -50,14 +51,26 @@ def assert_lock_and_holder(rows, told, turns):
     assert total(naps, "total_ns") >= 0.9 * total(naps, "count") * HOLD_NS
 
 
-def assert_adds_up(row, account):
-    """A thread is born before it starts its own clock, and dies after it stops it."""
-    assert sum(row[state] or 0 for state in STATES) == row["lifetime_ns"]
-    assert row["unknown_ns"] < 0.01 * row["lifetime_ns"]
-    unclocked_ns = row["lifetime_ns"] - account["life_ns"]
-    in_queue_ns = row["latency_max_ns"] or row["runnable_ns"]
-    assert 0 <= unclocked_ns <= 0.01 * row["lifetime_ns"] + 3 * in_queue_ns
-    # The thread's clock leaves out what a hypervisor and interrupts take.
-    assert 0.9 * account["cpu_ns"] - 2e6 <= row["running_ns"] + row["unknown_ns"]
-    assert row["running_ns"] <= 1.1 * account["cpu_ns"] + 0.01 * row["lifetime_ns"]
-    assert row["switches"] == approx(account["switches"], abs=5)
+def assert_adds_up(lab, capture, account):
+    def states(**edges):
+        zero_ns = int(read_header(capture)["start_ns"])
+        flags = [f"--{flag.strip('_')}={time_ns - zero_ns}ns" for flag, time_ns in edges.items()]
+        (row,) = lab.report(capture, "states", "--tid", account["tid"], *flags)
+        return row
+
+    whole = states()
+    assert sum(whole[state] or 0 for state in STATES) == whole["lifetime_ns"], whole
+    assert whole["unknown_ns"] < 0.01 * whole["lifetime_ns"], whole
+
+    # Before it starts its own clock and after it stops it, a thread may wait for a core or a page.
+    clocked = states(from_=account["start_ns"], to=account["end_ns"])
+    assert clocked["lifetime_ns"] == account["end_ns"] - account["start_ns"], clocked
+    delay_ns = sum((whole[state] or 0) - (clocked[state] or 0)
+                   for state in ("runnable_ns", "io_ns", "waiting_ns"))
+    assert whole["lifetime_ns"] - delay_ns == approx(clocked["lifetime_ns"], rel=0.01), whole
+
+    # Its CPU clock leaves out what a hypervisor and interrupts take.
+    told = states(to=account["end_ns"])
+    assert 0.9 * account["cpu_ns"] - 2e6 <= told["running_ns"] + told["unknown_ns"], (told, account)
+    assert told["running_ns"] <= 1.1 * account["cpu_ns"] + 0.01 * told["lifetime_ns"], told
+    assert told["switches"] == approx(account["switches"], abs=4), (told, account)
