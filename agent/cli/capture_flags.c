@@ -112,11 +112,6 @@ struct error *capture_flags_take(struct arguments *out, struct options *options)
 struct error *capture_flags_finish(struct arguments *out)
 {
 	struct gator_files *files = &out->setting_files;
-	for (const char *const *key = settings_keys; *key; key++) {
-		if (settings_were_given(&out->settings, *key) &&
-		    !vector_append(&files->given_keys, *key))
-			return error_no_memory();
-	}
 	TRY(gator_files_apply(files, &out->settings));
 	vector_for_each(warning, &files->warnings)
 		console_say("warning: %s", *warning);

@@ -22,7 +22,6 @@ struct job {
 void gator_files_deinit(struct gator_files *files)
 {
 	vector_deinit(&files->configurations);
-	vector_deinit(&files->given_keys);
 	vector_deinit(&files->images);
 	vector_deinit(&files->warnings);
 }

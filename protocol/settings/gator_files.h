@@ -16,7 +16,6 @@ struct error *gator_files_read_pmus(const char *path, struct arena *arena, const
 struct gator_files {
 	const char *session;	    // its path, or NULL
 	string_list configurations; // their paths; a later one wins on a clash
-	string_list given_keys;	    // not read: settings_were_given() tells what the flags gave
 
 	// What gator_files_apply() found. The strings are in the settings' arena.
 	string_list images;   // paths from the session's `image` elements, for a host

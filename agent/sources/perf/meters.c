@@ -12,7 +12,7 @@
 typedef VECTOR(const struct pmu_event *) event_list;
 
 /* For these a capture that follows processes does better than the board's totals in /proc. */
-static const char *const usual_counters[] = { "page-faults", "major-faults", "context-switches" };
+static const char *const usual_counters[] = { "page-faults", "context-switches" };
 
 static struct error *add_meter(struct perf *perf, struct meter meter)
 {
