@@ -17,18 +17,24 @@
  * The writer takes a flock() on the memfd, which its mapping then keeps. So the lock goes when the
  * ring is unmapped, by exit, exec or choice, and tells the reader that nothing more will come.
  *
- * Growing. Reserved fields are 0, and readers ignore bytes that follow an offer, so both can take
- * on meanings. Readers skip offers and records of unknown kinds. Whatever a reader must understand,
- * such as times from the CPU's counter, gets a bit in `reader_features` and one in a record's
- * `flags`, and a writer uses it only after seeing the former. Data too large for a ring goes in a
- * memfd of its own, as another kind of offer. Every ring is new to its capture, so a writer that
- * begins each ring with the process's definitions has replayed them. GHARIAL_ABI_VERSION changes
- * only if none of this will do.
+ * Parcels. What is too large for a ring, or is a file already, goes as a descriptor: the writer
+ * sends an offer of a parcel with a number that is new to its process, and then writes a record
+ * that names the number. So a reader that meets the record finds the parcel among the offers that
+ * have come by then. A parcel counts as taken once the ring's tail has passed its record.
+ *
+ * Definitions. Every ring is new to its capture, so a writer that begins a ring with the process's
+ * definitions has replayed them. They may be repeated, and may come after their first use.
+ *
+ * Growing. Reserved fields are 0, and readers ignore bytes that follow the offer of a ring or a
+ * parcel, so both can take on meanings. Readers skip offers and records of unknown kinds. Whatever
+ * a reader must understand gets a bit in `reader_features` and one in a record's `flags`, and a
+ * writer uses it only after seeing the former. GHARIAL_ABI_VERSION changes only if none of this
+ * will do.
  */
 #ifndef GHARIAL_ABI_H
 #define GHARIAL_ABI_H
 
-#include <stdint.h>
+#include "gharial_records.h"
 
 #define GHARIAL_ABI_VERSION 1
 
@@ -62,7 +68,14 @@ struct gharial_bell {
 };
 
 enum gharial_offer_kind {
-	GHARIAL_OFFER_RING = 1
+	GHARIAL_OFFER_RING = 1,
+	GHARIAL_OFFER_PARCEL = 2, // a regular file that is open for reading
+	/**
+	 * A single marker, for any capture whatever it follows, if the sender's user may tell it
+	 * so. It has no descriptor. Its time follows the offer, in 64 bits, and then its text. The
+	 * reader closes the connection once it has dealt with it.
+	 */
+	GHARIAL_OFFER_MARK = 3
 };
 
 struct gharial_offer {
@@ -74,6 +87,7 @@ struct gharial_offer {
 	uint32_t data_offset;	 // where the records begin in the memfd
 	uint32_t data_size;	 // a power of two
 	uint32_t own_parent_pid; // for a capture that did not see the process born
+	uint64_t parcel;	 // its number, which is not 0
 };
 
 #define GHARIAL_RING_MIN_SIZE (UINT32_C(1) << 12)
@@ -119,34 +133,46 @@ struct gharial_ring {
 	uint32_t reserved_3[31];
 
 	uint32_t closed;	  // the reader's: if not 0, the writer lets go of the ring
-	uint32_t reader_features; // the reader's: none yet
+	uint32_t reader_features; // the reader's: GHARIAL_COUNTER_TIME or 0
 	uint32_t reserved_4[30];
 };
+
+/**
+ * As a feature: the CPU's own counter can be trusted, and the reader will convert it. As a flag:
+ * the record's `time` is a reading of it, by `rdtsc` on x86 and of CNTVCT on Arm.
+ */
+#define GHARIAL_COUNTER_TIME 1u
 
 /** A reader counts a record of an unknown kind as lost, unless the kind has this bit. */
 #define GHARIAL_RECORD_DEFINES 0x8000u
 
+/** gharial_records.h has their payloads. */
 enum gharial_record_kind {
-	/** A colour of 32 bits, then text without a terminator. */
 	GHARIAL_RECORD_MARKER = 1,
-	/** A gharial_thread, who wrote the records that follow. A ring begins with one. */
-	GHARIAL_RECORD_THREAD = GHARIAL_RECORD_DEFINES | 1
+	GHARIAL_RECORD_TEXT = 2,
+	GHARIAL_RECORD_VISUAL = 3,
+	GHARIAL_RECORD_REGION_BEGIN = 4,
+	GHARIAL_RECORD_REGION_END = 5,
+	GHARIAL_RECORD_VALUE = 6,
+	GHARIAL_RECORD_JOB = 7,
+	GHARIAL_RECORD_AUX_SAMPLES = 8,
+
+	/** Says who wrote the records that follow. A ring begins with one. */
+	GHARIAL_RECORD_THREAD = GHARIAL_RECORD_DEFINES | 1,
+	GHARIAL_RECORD_LABEL = GHARIAL_RECORD_DEFINES | 2,
+	GHARIAL_RECORD_COUNTER = GHARIAL_RECORD_DEFINES | 3,
+	GHARIAL_RECORD_AUX_CORE = GHARIAL_RECORD_DEFINES | 4,
+	GHARIAL_RECORD_AUX_IMAGE = GHARIAL_RECORD_DEFINES | 5
 };
 
-#define GHARIAL_TEXT_MAX_SIZE 32768u
 #define GHARIAL_RECORD_MAX_SIZE 65536u
 
 /** Its payload follows, and then padding up to gharial_record_span(). */
 struct gharial_record {
 	uint32_t size; // with this header, without the padding
 	uint16_t kind;
-	uint16_t flags; // none yet
+	uint16_t flags; // GHARIAL_COUNTER_TIME or 0
 	uint64_t time;	// nanoseconds of CLOCK_MONOTONIC_RAW; it never falls within a ring
-};
-
-struct gharial_thread {
-	uint32_t own_tid; // in the process's own pid namespace
-	char name[16];
 };
 
 static inline uint32_t gharial_record_span(uint32_t size)

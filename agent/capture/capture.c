@@ -139,7 +139,7 @@ static struct error *begin(struct capture *capture)
 	properties_add_u64(&capture->facts, "start_ns", context->start_ns);
 	properties_add_u64(&capture->facts, "wall_clock_ns", clock_read_ns(CLOCK_REALTIME));
 	for (size_t i = 0; i < SOURCE_COUNT; i++) {
-		if (capture->sources[i])
+		if (capture->sources[i] && source_types[i]->arm)
 			TRY(source_types[i]->arm(capture->sources[i]));
 	}
 	properties_for_each(fact, &capture->facts)
@@ -277,7 +277,7 @@ static void check_size(struct capture *capture)
 static struct error *wind_down(struct capture *capture)
 {
 	for (size_t i = 0; i < SOURCE_COUNT; i++) {
-		if (capture->sources[i])
+		if (capture->sources[i] && source_types[i]->disarm)
 			source_types[i]->disarm(capture->sources[i]);
 	}
 	struct error *error = collect(capture, UINT64_MAX);

@@ -21,6 +21,7 @@ struct recorder {
 	struct error *error;
 	bool failed; // stays, after the error has been taken
 	bool congested;
+	bool behind;
 
 	uint64_t epoch; // counts from 1
 	uint64_t epoch_start_ns;
@@ -165,7 +166,20 @@ static void flush(struct recorder *recorder, uint64_t now_ns)
 		    intern_memory(&recorder->strings) >= MAX_STRING_MEMORY)
 			note_error(recorder, begin_epoch(recorder, now_ns));
 	}
-	recorder->congested = sink_backlog(recorder->sink) > MAX_BACKLOG;
+	recorder->congested = recorder_backlog(recorder) > MAX_BACKLOG;
+	recorder->behind = recorder_backlog(recorder) > MAX_BACKLOG / 2;
+}
+
+size_t recorder_backlog(const struct recorder *recorder)
+{
+	return sink_backlog(recorder->sink);
+}
+
+enum link_state recorder_link_state(const struct recorder *recorder)
+{
+	return recorder->congested ? LINK_IS_CONGESTED
+	       : recorder->behind  ? LINK_IS_BEHIND
+				   : LINK_KEEPS_UP;
 }
 
 struct error *recorder_flush(struct recorder *recorder, uint64_t now_ns)
@@ -174,7 +188,7 @@ struct error *recorder_flush(struct recorder *recorder, uint64_t now_ns)
 	return recorder_check(recorder);
 }
 
-static void flush_if_full(struct recorder *recorder)
+void recorder_flush_if_full(struct recorder *recorder)
 {
 	if (UNLIKELY(recorder->batch.size >= FULL_FRAME_SIZE))
 		flush(recorder, clock_now_ns());
@@ -243,7 +257,7 @@ void recorder_thread_changed(struct recorder *recorder, struct thread *thread)
 	thread->task.stated_in = STATED_BEFORE;
 	if (!recorder->congested || thread->task.end_ns)
 		state_thread(recorder, thread);
-	flush_if_full(recorder);
+	recorder_flush_if_full(recorder);
 }
 
 bool recorder_admit(struct recorder *recorder, enum loss_subject subject, uint64_t time_ns)
@@ -260,10 +274,15 @@ uint64_t recorder_use_thread(struct recorder *recorder, struct thread *thread)
 	return thread->task.id;
 }
 
+void recorder_state_record(struct recorder *recorder, enum block_type type, const void *record)
+{
+	batch_add(&recorder->batch, type, record);
+}
+
 void recorder_add_record(struct recorder *recorder, enum block_type type, const void *record)
 {
 	batch_add(&recorder->batch, type, record);
-	flush_if_full(recorder);
+	recorder_flush_if_full(recorder);
 }
 
 void recorder_add_value(struct recorder *recorder, const struct counter_value *value)
@@ -272,15 +291,18 @@ void recorder_add_value(struct recorder *recorder, const struct counter_value *v
 		return;
 	if (value->process)
 		state_process(recorder, value->process);
-	recorder_add_record(
-		recorder, BLOCK_VALUES,
-		&(struct value_record){ .time_ns = value->time_ns,
-					.counter = value->counter,
-					.core = value->core,
-					.process = value->process ? value->process->task.id : 0,
-					.value = zigzag_encode((uint64_t)value->value),
-					.span_ns = value->span_ns,
-					.missed = value->missed });
+	recorder_add_record(recorder, BLOCK_VALUES,
+			    &(struct value_record){
+				    .time_ns = value->time_ns,
+				    .counter = value->counter,
+				    .core = value->core,
+				    .process = value->process ? value->process->task.id : 0,
+				    .value = zigzag_encode((uint64_t)value->value),
+				    .span_ns = value->span_ns,
+				    .missed = value->missed,
+				    .thread = value->thread
+						      ? recorder_use_thread(recorder, value->thread)
+						      : 0 });
 }
 
 void recorder_add_sample(struct recorder *recorder, const struct sample *sample)
@@ -297,10 +319,10 @@ void recorder_add_sample(struct recorder *recorder, const struct sample *sample)
 					    &sample->chain, &record));
 	batch_add(&recorder->batch, BLOCK_SAMPLES, &record);
 	recorder->totals.samples++;
-	flush_if_full(recorder);
+	recorder_flush_if_full(recorder);
 }
 
-static uint64_t intern_text(struct recorder *recorder, struct bytes text)
+uint64_t recorder_use_text(struct recorder *recorder, struct bytes text)
 {
 	if (!text.size)
 		return 0;
@@ -319,10 +341,10 @@ void recorder_add_annotation(struct recorder *recorder, struct thread *thread,
 		return;
 	state_thread(recorder, thread);
 	annotation.thread = thread->task.id;
-	annotation.text = intern_text(recorder, text);
+	annotation.text = recorder_use_text(recorder, text);
 	batch_add(&recorder->batch, BLOCK_ANNOTATIONS, &annotation);
 	recorder->totals.annotations++;
-	flush_if_full(recorder);
+	recorder_flush_if_full(recorder);
 }
 
 void recorder_add_loss(struct recorder *recorder, struct loss_record loss)

@@ -31,6 +31,7 @@ struct counter_value {
 	int64_t value;
 	uint64_t span_ns;
 	uint32_t missed;
+	struct thread *thread; // or NULL
 };
 
 struct recorder_totals {
@@ -71,6 +72,26 @@ void recorder_add_value(struct recorder *recorder, const struct counter_value *v
 bool recorder_admit(struct recorder *recorder, enum loss_subject subject, uint64_t time_ns);
 uint64_t recorder_use_thread(struct recorder *recorder, struct thread *thread);
 void recorder_add_record(struct recorder *recorder, enum block_type type, const void *record);
+
+/** The id of a string, likewise. */
+uint64_t recorder_use_text(struct recorder *recorder, struct bytes text);
+
+/** Adds a record that the next is to use, so the epoch goes on until that, or until the second
+ * call. */
+void recorder_state_record(struct recorder *recorder, enum block_type type, const void *record);
+void recorder_flush_if_full(struct recorder *recorder);
+
+enum link_state {
+	LINK_KEEPS_UP,
+	LINK_IS_BEHIND, // it is halfway to being congested
+	LINK_IS_CONGESTED,
+};
+
+/** As of the last frame. */
+enum link_state recorder_link_state(const struct recorder *recorder);
+
+/** The bytes that wait for the link just now. */
+size_t recorder_backlog(const struct recorder *recorder);
 
 /** Counts from 1. A source that leaves out what has not changed says it again in a new epoch. */
 uint64_t recorder_epoch(const struct recorder *recorder);

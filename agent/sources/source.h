@@ -24,9 +24,11 @@ struct source_context {
 	struct recorder *recorder;
 	const struct catalog *catalog;
 	struct choice *choice; // of counters, while sources open
-	bool is_trusted;   // the settings are from the daemon's own user, not from a remote host
-	cpu_list cores;	   // that are online
-	uint64_t start_ns; // set before arm(); nothing earlier belongs to the capture
+	bool is_trusted;     // the settings are from the daemon's own user, not from a remote host
+	cpu_list cores;	     // that are online
+	uint64_t start_ns;   // set before arm(); nothing earlier belongs to the capture
+	struct notes *notes; // these two from arm() to the last round
+	struct coprocessors *coprocessors;
 
 	struct properties *facts; // open() and arm() may add to what the capture says of itself
 	struct properties *command_environment; // open() may add variables for the command
@@ -52,12 +54,12 @@ struct source_survey {
 struct source_type {
 	/** Leaves @p source NULL if it has nothing to do in this capture. */
 	struct error *(*open)(struct source_context *context, void **source);
-	/** When it returns, data is flowing: the user is told "Recording" next. */
+	/** When it returns, data is flowing: the user is told "Recording" next. May be NULL. */
 	struct error *(*arm)(void *source);
 	/** Hands the recorder everything up to @p until_ns, which is UINT64_MAX in the last round.
 	 */
 	struct error *(*collect)(void *source, uint64_t until_ns);
-	void (*disarm)(void *source);
+	void (*disarm)(void *source); // may be NULL
 	void (*destroy)(void *source);
 
 	// These may be NULL.

@@ -28,6 +28,9 @@ enum counter_trait {
 	COUNTER_PERCENTAGE = 1 << 4,	// a delta in ns, shown as a percentage of its span
 	COUNTER_BY_DEFAULT = 1 << 5,
 	COUNTER_CAN_SAMPLE = 1 << 6, // it can be an --event
+	/** A program's own. Its cores are its own units, a delta's span is 0 and stands for the
+	 * time since the value before, and values from several threads may be out of order. */
+	COUNTER_OF_PROGRAM = 1 << 7,
 
 	// How a chart draws it. Without these, series are stacked and filled.
 	COUNTER_OVERLAY = 1 << 8,
@@ -53,6 +56,7 @@ struct counter_record {
 	struct bytes formula;	 // if it has no values, but is derived from other counters
 	struct bytes problem;	 // if it has no values, because the board cannot count it
 	struct bytes remedy;
+	struct bytes states; // of an activity, from 1: each a colour as a varint, and a sized name
 };
 
 #define VALUE_ALL_MISSED 1000000
@@ -71,4 +75,5 @@ struct value_record {
 	 * is unknown from here on.
 	 */
 	uint64_t missed;
+	uint64_t thread; // that an activity works for, or 0
 };

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "protocol/format/annotation_records.h"
 #include "protocol/format/counter_records.h"
 #include "protocol/format/sched_records.h"
 #include "protocol/format/trace_records.h"
@@ -34,6 +35,9 @@ enum block_type {
 	BLOCK_TRACES = 16,
 	BLOCK_SWITCHES = 17,
 	BLOCK_WAKEUPS = 18,
+	BLOCK_LABELS = 19,
+	BLOCK_JOBS = 20,
+	BLOCK_VISUALS = 21,
 	BLOCK_TYPE_END,
 };
 
@@ -43,9 +47,10 @@ enum block_type {
  */
 
 enum stream_kind {
-	STREAM_SAMPLES = 0,    // the user asked for it
-	STREAM_OF_COUNTER = 1, // it shares out the counter of the same name among functions
-	STREAM_OFF_CPU = 2,    // a sample is a thread as it stops running, and carries no weight
+	STREAM_SAMPLES = 0,	// the user asked for it
+	STREAM_OF_COUNTER = 1,	// it shares out the counter of the same name among functions
+	STREAM_OFF_CPU = 2,	// a sample is a thread as it stops running, and carries no weight
+	STREAM_COPROCESSOR = 3, // of a core that Linux does not run on
 };
 
 struct stream_record {
@@ -158,19 +163,6 @@ struct sample_record {
 	uint64_t weight;   // 0 stands for the stream's period
 };
 
-enum annotation_kind {
-	ANNOTATION_MARKER = 1,
-};
-
-struct annotation_record {
-	uint64_t time_ns;
-	uint64_t thread;
-	uint64_t kind;
-	uint64_t channel;
-	uint64_t color; // 0xBBGGRRTT as the program gave it; 0 for none
-	uint64_t text;	// a string
-};
-
 enum loss_subject {
 	LOST_SAMPLES = 1,
 	LOST_ANNOTATIONS = 2,
@@ -226,6 +218,9 @@ union record {
 	struct stack_record stack;
 	struct sample_record sample;
 	struct annotation_record annotation;
+	struct label_record label;
+	struct job_record job;
+	struct visual_record visual;
 	struct loss_record loss;
 	struct finding_record finding;
 	struct symbol_record symbol;

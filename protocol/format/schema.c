@@ -44,6 +44,20 @@ static const struct column_schema schemas[BLOCK_TYPE_END][SCHEMA_MAX_COLUMNS + 1
 	[BLOCK_ANNOTATIONS] = {
 		DELTA(annotation.time_ns), DELTA(annotation.thread), PLAIN(annotation.kind),
 		PLAIN(annotation.channel), PLAIN(annotation.color), DELTA(annotation.text),
+		DELTA(annotation.number),
+	},
+	[BLOCK_VISUALS] = {
+		DELTA(visual.id), PLAIN(visual.size), PLAIN(visual.offset), BYTES(visual.data),
+	},
+	[BLOCK_LABELS] = {
+		PLAIN(label.kind), DELTA(label.owner), PLAIN(label.view), PLAIN(label.number),
+		PLAIN(label.parent), BYTES(label.name),
+	},
+	[BLOCK_JOBS] = {
+		DELTA(job.time_ns), DELTA(job.thread), PLAIN(job.step), DELTA(job.owner),
+		DELTA(job.view), DELTA(job.job), PLAIN(job.track), PLAIN(job.duration_ns),
+		PLAIN(job.color), DELTA(job.text), DELTA(job.primary_dependency),
+		BYTES(job.dependencies),
 	},
 	[BLOCK_LOSSES] = {
 		DELTA(loss.start_ns), DELTA(loss.end_ns), PLAIN(loss.subject), PLAIN(loss.cause),
@@ -61,11 +75,11 @@ static const struct column_schema schemas[BLOCK_TYPE_END][SCHEMA_MAX_COLUMNS + 1
 		BYTES(counter.label), BYTES(counter.description), BYTES(counter.unit),
 		PLAIN(counter.class), PLAIN(counter.display), PLAIN(counter.traits),
 		BYTES(counter.multiplier), PLAIN(counter.color), BYTES(counter.formula),
-		BYTES(counter.problem), BYTES(counter.remedy),
+		BYTES(counter.problem), BYTES(counter.remedy), BYTES(counter.states),
 	},
 	[BLOCK_VALUES] = {
 		DELTA(value.time_ns), DELTA(value.counter), PLAIN(value.core), DELTA(value.process),
-		PLAIN(value.value), DELTA(value.span_ns), PLAIN(value.missed),
+		PLAIN(value.value), DELTA(value.span_ns), PLAIN(value.missed), DELTA(value.thread),
 	},
 	[BLOCK_TRACE_RULES] = {
 		PLAIN(trace_rule.counter), BYTES(trace_rule.format), BYTES(trace_rule.regex),

@@ -10,7 +10,7 @@
 
 // Released programs depend on these, whatever the processor.
 _Static_assert(sizeof(struct gharial_bell) == 8, "ABI");
-_Static_assert(sizeof(struct gharial_offer) == 32, "ABI");
+_Static_assert(sizeof(struct gharial_offer) == 40, "ABI");
 _Static_assert(offsetof(struct gharial_offer, token) == 8, "ABI");
 _Static_assert(offsetof(struct gharial_ring, dropped) == 128, "ABI");
 _Static_assert(offsetof(struct gharial_ring, tail) == 256, "ABI");

@@ -55,12 +55,6 @@ static void state(const struct cores *cores, uint32_t cpu, uint64_t time_ns)
 		recorder_add_value(cores->context->recorder, &value);
 }
 
-static struct error *cores_arm(void *source)
-{
-	(void)source;
-	return NULL;
-}
-
 static struct error *cores_collect(void *source, uint64_t until_ns)
 {
 	(void)until_ns;
@@ -107,11 +101,6 @@ static struct error *cores_changed(void *source, uint32_t cpu, bool is_online)
 	return NULL;
 }
 
-static void cores_disarm(void *source)
-{
-	(void)source;
-}
-
 static void cores_destroy(void *source)
 {
 	struct cores *cores = source;
@@ -127,9 +116,7 @@ static struct error *cores_offer(const struct source_survey *survey)
 
 const struct source_type cores_source = {
 	.open = cores_open,
-	.arm = cores_arm,
 	.collect = cores_collect,
-	.disarm = cores_disarm,
 	.destroy = cores_destroy,
 	.core_changed = cores_changed,
 	.list = cores_offer,

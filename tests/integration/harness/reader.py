@@ -34,17 +34,21 @@ BLOCKS = {
     6: ("locations", "id image address"),
     7: ("stacks", "id parent location"),
     8: ("samples", "time stream cpu thread stack location weight"),
-    9: ("annotations", "time thread kind channel colour text"),
+    9: ("annotations", "time thread kind channel colour text number"),
     10: ("losses", "start end subject cause count"),
     11: ("findings", "time *code *message *remedy"),
     12: ("symbols", "image address size *name"),
     13: ("counters", "id *name *aliases *title *label *description *unit kind display traits "
-                     "*multiplier colour *formula *problem *remedy"),
-    14: ("values", "time counter core process value span missed"),
+                     "*multiplier colour *formula *problem *remedy *states"),
+    14: ("values", "time counter core process value span missed thread"),
     15: ("trace_rules", "counter *format *regex long_size"),
     16: ("traces", "time counter cpu *fields"),
     17: ("switches", "time cpu occupant thread left"),
     18: ("wakeups", "time thread state cpu cause waker"),
+    19: ("labels", "kind owner view number parent *name"),
+    20: ("jobs", "time thread step owner view job track duration colour text primary "
+                 "*dependencies"),
+    21: ("visuals", "visual size offset *data"),
 }
 
 # The columns that hold the id of a definition, and the block that defines it.
@@ -55,6 +59,7 @@ REFERENCES = {
     "samples": {"stream": "streams", "thread": "threads", "stack": "stacks",
                 "location": "locations"},
     "annotations": {"thread": "threads", "text": "strings"},
+    "jobs": {"thread": "threads", "text": "strings"},
     "values": {"counter": "counters"},
     "traces": {"counter": "counters"},
     "switches": {"thread": "threads"},
