@@ -150,6 +150,17 @@ uint32_t selection_find_stream(const struct store *store, const char *name)
 	return count;
 }
 
+/** A coprocessor is one more core, whose time is shown with that of the others. */
+static uint32_t find_companion(const struct store *store, uint32_t stream)
+{
+	for (uint32_t i = stream; i < store->streams.count; i++) {
+		if (store->streams.items[i].kind == STREAM_COPROCESSOR &&
+		    !strcmp(store->streams.items[i].unit, store->streams.items[stream].unit))
+			return i;
+	}
+	return stream;
+}
+
 static struct error *select_stream(struct selection *selection, const char *event)
 {
 	const struct store *store = selection->store;
@@ -159,9 +170,10 @@ static struct error *select_stream(struct selection *selection, const char *even
 				break;
 			selection->stream++;
 		}
+		selection->companion = find_companion(store, selection->stream);
 		return NULL;
 	}
-	selection->stream = selection_find_stream(store, event);
+	selection->stream = selection->companion = selection_find_stream(store, event);
 	if (selection->stream < store->streams.count)
 		return NULL;
 	AUTO(buffer_deinit) struct buffer others = { 0 };

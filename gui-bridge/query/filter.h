@@ -33,9 +33,10 @@ struct selection {
 	VECTOR(bool) processes; // with --tid, that of the thread
 	bool has_threads;
 	struct filter_number cpu;
-	uint32_t stream;  // beyond the store's streams if it has none
-	bool is_weighted; // its samples do not all stand for the same amount
-	bool narrows;	  // the user left something out
+	uint32_t stream;    // beyond the store's streams if it has none
+	uint32_t companion; // the coprocessors' stream, if it counts along with that; else the same
+	bool is_weighted;   // its samples do not all stand for the same amount
+	bool narrows;	    // the user left something out
 	bool narrows_tasks;
 };
 
@@ -62,7 +63,8 @@ static inline bool selection_has_sample(const struct selection *selection, size_
 	const struct sample_columns *samples = &selection->store->samples;
 	return selection_has_moment(selection, samples->thread.items[sample],
 				    samples->time_ns.items[sample]) &&
-	       samples->stream.items[sample] == selection->stream &&
+	       (samples->stream.items[sample] == selection->stream ||
+		samples->stream.items[sample] == selection->companion) &&
 	       (!selection->cpu.set || samples->cpu.items[sample] == selection->cpu.value);
 }
 

@@ -10,7 +10,8 @@ struct error *stack_tally_init_stream(struct stack_tally *tally, const struct se
 {
 	const struct store *store = selection->store;
 	struct selection of_stream = *selection;
-	of_stream.stream = stream;
+	if (stream != selection->stream)
+		of_stream.stream = of_stream.companion = stream;
 	*tally = (struct stack_tally){ 0 };
 	if (!vector_resize(&tally->stacks, store->stacks.count) ||
 	    !vector_resize(&tally->locations, store->locations.count))

@@ -20,8 +20,8 @@ struct view {
 };
 
 extern const struct view view_functions, view_lines, view_tree, view_processes, view_threads,
-	view_log, view_counters, view_series, view_waits, view_states, view_cores, view_schedule,
-	view_info, view_health;
+	view_log, view_regions, view_jobs, view_counters, view_series, view_waits, view_states,
+	view_cores, view_schedule, view_info, view_health;
 
 /** All of them, ending in NULL. The first is the default. */
 extern const struct view *const views[];

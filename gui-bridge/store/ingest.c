@@ -216,6 +216,7 @@ static struct error *add_annotation(struct store *store, const struct annotation
 		.kind = (uint32_t)MIN(record->kind, UINT32_MAX),
 		.channel = (uint32_t)record->channel,
 		.color = (uint32_t)record->color,
+		.number = (uint32_t)record->number,
 	};
 	TRY(find_row(&store->intake.threads, "thread", record->thread, &annotation.thread));
 	if (record->text >= store->intake.epoch_strings.count)

@@ -81,6 +81,7 @@ struct store_annotation {
 	uint32_t channel;
 	uint32_t color;
 	uint32_t text; // in `texts`
+	uint32_t number;
 };
 
 /** What could not be read. */

@@ -50,7 +50,7 @@ enum stream_kind {
 	STREAM_SAMPLES = 0,	// the user asked for it
 	STREAM_OF_COUNTER = 1,	// it shares out the counter of the same name among functions
 	STREAM_OFF_CPU = 2,	// a sample is a thread as it stops running, and carries no weight
-	STREAM_COPROCESSOR = 3, // of a core that Linux does not run on
+	STREAM_COPROCESSOR = 3, // the one stream of all cores that Linux does not run on
 };
 
 struct stream_record {
