@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "protocol/base/console.h"
+#include "protocol/base/text.h"
 
 void analysis_deinit(struct analysis *analysis)
 {
@@ -48,11 +49,39 @@ static struct error *take_name(const struct options *options, const char **out)
 	return NULL;
 }
 
+/** END is the next word, which comes round again as an operand. */
+static struct error *take_span(const struct options *options, struct span *out)
+{
+	TRY(take_name(options, &out->start));
+	const char *next = options->rest[0];
+	bool is_flag = next && next[0] == '-' && next[1];
+	out->end = !is_flag ? next : !strcmp(next, "--") ? options->rest[1] : NULL;
+	if (!out->end)
+		return error_create(ERROR_USAGE, "--span needs two markers: --span START END%s",
+				    is_flag ? ", or --span START -- END if END begins with a dash"
+					    : "");
+	return NULL;
+}
+
+static struct error *take_instance(const struct options *options, uint32_t *out)
+{
+	if (*out)
+		return given_twice(options);
+	uint64_t number = INSTANCE_SLOWEST;
+	if (strcmp(options->value, "slowest") != 0 &&
+	    (!text_parse_u64(options->value, INSTANCE_SLOWEST - 1, &number) || !number))
+		return options_bad_value(options, "a whole number from 1, or slowest");
+	*out = (uint32_t)number;
+	return NULL;
+}
+
 struct error *analysis_take_option(struct analysis *analysis, const struct options *options)
 {
 	struct filter *filter = &analysis->options.filter;
 	switch (options->id) {
 	case OPTION_OPERAND:
+		if (options->value == filter->span.end)
+			return NULL;
 		if (analysis->path)
 			return error_create(ERROR_USAGE,
 					    "both %s and %s are given as the capture; give one",
@@ -78,6 +107,15 @@ struct error *analysis_take_option(struct analysis *analysis, const struct optio
 		return take_number(options, &filter->cpu);
 	case OPTION_EVENT:
 		return take_name(options, &filter->event);
+	case OPTION_DURING:
+		return take_name(options, &filter->during);
+	case OPTION_SPAN:
+		return take_span(options, &filter->span);
+	case OPTION_INSTANCE:
+		return take_instance(options, &filter->instance);
+	case OPTION_ALL_THREADS:
+		filter->all_threads = true;
+		return NULL;
 	default:
 		return NULL;
 	}
@@ -130,6 +168,7 @@ static void say_findings(const struct findings *findings)
 
 struct error *analysis_open(struct analysis *analysis)
 {
+	TRY(filter_check(&analysis->options.filter));
 	if (!analysis->path) {
 		TRY(find_newest_capture(&analysis->found_path));
 		analysis->path = analysis->found_path;

@@ -12,6 +12,10 @@ enum {
 	OPTION_TID,
 	OPTION_CPU,
 	OPTION_EVENT,
+	OPTION_DURING,
+	OPTION_SPAN,
+	OPTION_INSTANCE,
+	OPTION_ALL_THREADS,
 	OPTION_INLINE,
 };
 
@@ -27,7 +31,12 @@ enum {
 	{ OPTION_PID, 0, "pid", "PID", "keep only this process" }, \
 	{ OPTION_TID, 0, "tid", "TID", "keep only this thread" }, \
 	{ OPTION_CPU, 0, "cpu", "N", "keep only samples from this core" }, \
-	{ OPTION_EVENT, 0, "event", "NAME", "count this event's samples, not the first event's" }
+	{ OPTION_EVENT, 0, "event", "NAME", "count this event's samples, not the first event's" }, \
+	{ OPTION_DURING, 0, "during", "REGION", "keep only the time in this scoped region or text" }, \
+	{ OPTION_SPAN, 0, "span", "START END", "the same from one marker to another on its thread;\n" \
+					       "one marker named twice gives frame intervals" }, \
+	{ OPTION_INSTANCE, 0, "instance", "N", "keep only the Nth such region, or the 'slowest'" }, \
+	{ OPTION_ALL_THREADS, 0, "all-threads", NULL, "keep every thread, not only the region's own" }
 // clang-format on
 
 /** All zeros to begin. */

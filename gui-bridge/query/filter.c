@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "gui-bridge/query/region_filter.h"
 #include "protocol/base/text.h"
 #include "protocol/counters/spec.h"
 
@@ -17,6 +18,17 @@ bool filter_time_parse(const char *text, struct filter_time *out)
 	if (text_starts_with(text, MARKER_PREFIX))
 		out->marker = text + strlen(MARKER_PREFIX);
 	return out->marker || !strcmp(text, "0") || text_parse_duration(text, 0, &out->elapsed_ns);
+}
+
+struct error *filter_check(const struct filter *filter)
+{
+	if (filter->during && filter->span.start)
+		return error_create(ERROR_USAGE, "both --during and --span are given; give one");
+	if (!filter->during && !filter->span.start && (filter->instance || filter->all_threads))
+		return error_create(ERROR_USAGE,
+				    "--%s needs a region; add --during REGION or --span START END",
+				    filter->instance ? "instance" : "all-threads");
+	return NULL;
 }
 
 /** The time of the first marker with @p text, from @p earliest_ns on. */
@@ -205,15 +217,41 @@ struct error *selection_init(struct selection *selection, const struct store *st
 		.narrows = filter->from.set || filter->to.set || filter->process ||
 			   filter->pid.set || filter->tid.set || filter->cpu.set || filter->event,
 		.narrows_tasks = filter->process || filter->pid.set || filter->tid.set,
+		.has_regions = filter->during || filter->span.start,
 	};
+	selection->narrows |= selection->has_regions;
+	TRY(filter_check(filter));
 	TRY(select_time(selection, filter));
 	TRY(select_stream(selection, filter->event));
 	selection->is_weighted = is_weighted(store, selection->stream);
-	return select_threads(selection, filter);
+	TRY(select_threads(selection, filter));
+	return selection_apply_regions(selection, filter);
 }
 
 void selection_deinit(struct selection *selection)
 {
 	vector_deinit(&selection->threads);
 	vector_deinit(&selection->processes);
+	vector_deinit(&selection->windows);
+	vector_for_each(windows, &selection->thread_windows)
+		vector_deinit(windows);
+	vector_deinit(&selection->thread_windows);
+	regions_deinit(&selection->regions);
+}
+
+bool selection_has_annotation(const struct selection *selection,
+			      const struct store_annotation *annotation)
+{
+	if (selection_has_moment(selection, annotation->thread, annotation->time_ns))
+		return true;
+	if (!selection->has_regions)
+		return false;
+	bool is_end =
+		selection->region_name == REGION_SPAN_NAME
+			? annotation->kind == ANNOTATION_MARKER
+			: annotation->kind == ANNOTATION_REGION_END ||
+				  (annotation->kind == ANNOTATION_TEXT &&
+				   !intern_bytes(&selection->store->texts, annotation->text).size);
+	return is_end &&
+	       selection_has_moment(selection, annotation->thread, annotation->time_ns - 1);
 }

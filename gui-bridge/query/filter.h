@@ -1,7 +1,7 @@
 /* Which part of a capture a question is about: the one filter of every report and export. */
 #pragma once
 
-#include "gui-bridge/store/tables.h"
+#include "gui-bridge/query/regions.h"
 
 struct filter_time {
 	bool set;
@@ -14,13 +14,22 @@ struct filter_number {
 	uint32_t value;
 };
 
+#define INSTANCE_SLOWEST UINT32_MAX
+
 /** As the user put it. All zeros keeps everything of the first event. */
 struct filter {
 	struct filter_time from, to;
 	const char *process;
 	struct filter_number pid, tid, cpu;
 	const char *event;
+	const char *during; // a region's name
+	struct span span;
+	uint32_t instance; // from 1, or INSTANCE_SLOWEST; 0 for all
+	bool all_threads;
 };
+
+/** A usage error if its parts do not go together. */
+struct error *filter_check(const struct filter *filter);
 
 /** Reads TIME: a number with a unit, or marker:TEXT. Borrows from @p text. */
 bool filter_time_parse(const char *text, struct filter_time *out) MUST_USE;
@@ -37,10 +46,23 @@ struct selection {
 	uint32_t companion; // the coprocessors' stream, if it counts along with that; else the same
 	bool is_weighted;   // its samples do not all stand for the same amount
 	bool narrows;	    // the user left something out
-	bool narrows_tasks;
+	bool narrows_tasks; // by --process, --pid or --tid
+
+	// The time that is selected for any thread: without regions, all of `first_ns` to
+	// `last_ns`. With them, those two close in on the windows, and `threads` and `processes` on
+	// the regions' own unless the filter says `all_threads`.
+	window_list windows;
+	VECTOR(window_list) thread_windows; // empty if all threads share `windows`
+	bool has_regions;		    // --during or --span
+	struct regions regions;		    // then those of every name that the other filters keep
+	uint32_t region_name;
+	const struct region *instance; // or NULL for all of that name
 };
 
-/** Fails if the filter names a marker or an event that is not there, or ends before it begins. */
+/**
+ * Fails if the filter names a marker, a region or an event that is not there, or ends before it
+ * begins. Call selection_deinit() even then.
+ */
 struct error *selection_init(struct selection *selection, const struct store *store,
 			     const struct filter *filter);
 void selection_deinit(struct selection *selection);
@@ -51,11 +73,33 @@ bool event_names_agree(const char *a, const char *b);
 /** By an event's name or its counter's aliases, in any letter case. Beyond the streams if none. */
 uint32_t selection_find_stream(const struct store *store, const char *name);
 
+/** The time that is selected for a thread, if the thread itself is. */
+static inline const window_list *selection_windows(const struct selection *selection,
+						   uint32_t thread)
+{
+	return selection->thread_windows.count ? &selection->thread_windows.items[thread]
+					       : &selection->windows;
+}
+
+/** Whether one of the selection's `regions` is among those that make its windows. */
+static inline bool selection_chose_region(const struct selection *selection,
+					  const struct region *region)
+{
+	return selection->instance ? region == selection->instance
+				   : region->name == selection->region_name;
+}
+
+/** As selection_has_moment(), but it also keeps what does nothing but end a chosen region. */
+bool selection_has_annotation(const struct selection *selection,
+			      const struct store_annotation *annotation);
+
 static inline bool selection_has_moment(const struct selection *selection, uint32_t thread,
 					uint64_t time_ns)
 {
 	return time_ns >= selection->first_ns && time_ns <= selection->last_ns &&
-	       selection->threads.items[thread];
+	       selection->threads.items[thread] &&
+	       (!selection->has_regions ||
+		windows_have(selection_windows(selection, thread), time_ns));
 }
 
 static inline bool selection_has_sample(const struct selection *selection, size_t sample)

@@ -14,16 +14,6 @@
 /** Stands for no thread, no core and no stack. */
 #define INTERVAL_NONE UINT32_MAX
 
-/** Of the board's clock, without its end. */
-struct time_range {
-	uint64_t start_ns, end_ns;
-};
-
-static inline uint64_t time_range_ns(struct time_range range)
-{
-	return range.end_ns - MIN(range.start_ns, range.end_ns);
-}
-
 /** The part of the selection's time for which scheduling was recorded. */
 struct time_range intervals_range(const struct selection *selection);
 

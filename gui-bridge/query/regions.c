@@ -1,0 +1,292 @@
+#include "gui-bridge/query/regions.h"
+
+#include "protocol/base/text.h"
+
+/* The end of an instance that is still open. */
+#define OPEN UINT64_MAX
+
+/** A thread's open scopes, or its open spans, as a stack. */
+struct nest {
+	uint32_t scope, span; // the innermost instance's index plus one, or 0
+};
+
+struct pairing {
+	struct regions *regions;
+	uint32_t span_start, span_end; // texts
+	VECTOR(struct nest) threads;
+	index_list outer;	     // for each instance, the next on its stack
+	struct map scopes, channels; // a thread and a number, to an index plus one
+};
+
+static void pairing_deinit(struct pairing *pairing)
+{
+	vector_deinit(&pairing->threads);
+	vector_deinit(&pairing->outer);
+	map_deinit(&pairing->scopes);
+	map_deinit(&pairing->channels);
+}
+
+static uint64_t key_of(uint32_t thread, uint32_t number)
+{
+	return (uint64_t)thread << 32 | number;
+}
+
+static struct region *region_at(const struct regions *regions, uint64_t index_plus_one)
+{
+	return &regions->list.items[index_plus_one - 1];
+}
+
+/** Pushes a new instance onto the stack at @p innermost. */
+static bool begin(struct pairing *pairing, const struct store_annotation *annotation,
+		  enum region_kind kind, uint32_t *innermost)
+{
+	struct regions *regions = pairing->regions;
+	struct region region = {
+		.time = { annotation->time_ns, OPEN },
+		.thread = annotation->thread,
+		.name = kind == REGION_SPAN ? REGION_SPAN_NAME : annotation->text,
+		.number = (uint32_t)regions->list.count,
+		.kind = (uint8_t)kind,
+		.status = REGION_UNFINISHED,
+	};
+	if (regions->list.count == UINT32_MAX || !vector_append(&regions->list, region) ||
+	    !vector_append(&pairing->outer, *innermost))
+		return false;
+	*innermost = (uint32_t)regions->list.count;
+	return true;
+}
+
+static void set_end(struct region *region, uint64_t time_ns, enum region_status status)
+{
+	region->time.end_ns = MAX(region->time.start_ns, MIN(time_ns, OPEN - 1));
+	region->status = (uint8_t)status;
+}
+
+static struct region *pop(struct pairing *pairing, uint32_t *innermost)
+{
+	struct region *region = region_at(pairing->regions, *innermost);
+	*innermost = pairing->outer.items[*innermost - 1];
+	return region;
+}
+
+/**
+ * Scopes that are still open inside this one were jumped out of, and end with it. They keep their
+ * numbers, because a coroutine's may yet end in its own time.
+ */
+static void end_scope(struct pairing *pairing, const struct store_annotation *annotation)
+{
+	uint64_t key = key_of(annotation->thread, annotation->number);
+	uint64_t found = map_get(&pairing->scopes, key);
+	if (!found) {
+		pairing->regions->stray_ends++;
+		return;
+	}
+	map_remove(&pairing->scopes, key);
+	struct region *region = region_at(pairing->regions, found);
+	while (region->time.end_ns == OPEN)
+		set_end(pop(pairing, &pairing->threads.items[annotation->thread].scope),
+			annotation->time_ns, REGION_UNFINISHED);
+	set_end(region, annotation->time_ns, REGION_COMPLETE);
+}
+
+static bool take_text(struct pairing *pairing, const struct store_annotation *annotation)
+{
+	uint64_t key = key_of(annotation->thread, annotation->channel);
+	uint32_t open = (uint32_t)map_get(&pairing->channels, key);
+	if (open)
+		set_end(region_at(pairing->regions, open), annotation->time_ns, REGION_COMPLETE);
+	if (intern_bytes(&pairing->regions->store->texts, annotation->text).size)
+		return begin(pairing, annotation, REGION_TEXT, &open) &&
+		       map_put(&pairing->channels, key, open);
+	map_remove(&pairing->channels, key);
+	return true;
+}
+
+static bool take_annotation(struct pairing *pairing, const struct store_annotation *annotation)
+{
+	struct nest *nest = &pairing->threads.items[annotation->thread];
+	switch (annotation->kind) {
+	case ANNOTATION_MARKER:
+		if (annotation->text == pairing->span_end && nest->span)
+			set_end(pop(pairing, &nest->span), annotation->time_ns, REGION_COMPLETE);
+		return annotation->text != pairing->span_start ||
+		       begin(pairing, annotation, REGION_SPAN, &nest->span);
+	case ANNOTATION_TEXT:
+		return take_text(pairing, annotation);
+	case ANNOTATION_REGION_BEGIN:
+		return begin(pairing, annotation, REGION_SCOPE, &nest->scope) &&
+		       map_put(&pairing->scopes, key_of(annotation->thread, annotation->number),
+			       nest->scope);
+	case ANNOTATION_REGION_END:
+		end_scope(pairing, annotation);
+		return true;
+	default:
+		return true;
+	}
+}
+
+/** The last marker of a series of frames begins no interval. */
+static void drop_last_frames(struct regions *regions)
+{
+	size_t kept = 0;
+	vector_for_each(region, &regions->list) {
+		if (region->kind != REGION_SPAN || region->status == REGION_COMPLETE)
+			regions->list.items[kept++] = *region;
+	}
+	regions->list.count = kept;
+}
+
+/** Without the cut at the next of its name, one lost end would swallow the rest of the capture. */
+static struct error *bound_unfinished(struct regions *regions)
+{
+	const struct store *store = regions->store;
+	AUTO(map_deinit) struct map latest = { 0 }; // by thread and name, if it is unfinished
+	for (size_t i = 0; i < regions->list.count; i++) {
+		struct region *region = &regions->list.items[i];
+		uint64_t key = key_of(region->thread, region->name), found = map_get(&latest, key);
+		if (found && region_at(regions, found)->kind == region->kind) {
+			struct region *earlier = region_at(regions, found);
+			set_end(earlier, MIN(earlier->time.end_ns, region->time.start_ns),
+				REGION_UNFINISHED);
+			map_remove(&latest, key);
+		}
+		if (region->status != REGION_UNFINISHED)
+			continue;
+		uint64_t exit_ns = store->threads.items[region->thread].end_ns;
+		set_end(region, MIN(region->time.end_ns, exit_ns ? exit_ns : store->totals.end_ns),
+			REGION_UNFINISHED);
+		if (region->kind != REGION_TEXT && !map_put(&latest, key, i + 1))
+			return error_no_memory();
+	}
+	return NULL;
+}
+
+static int compare_ranges(const void *a, const void *b)
+{
+	return COMPARE(((const struct time_range *)a)->start_ns,
+		       ((const struct time_range *)b)->start_ns);
+}
+
+/** A scope's number proves its end. Any other kind may have been paired with a later one's. */
+static struct error *mark_uncertain(struct regions *regions)
+{
+	AUTO(vector_deinit) VECTOR(struct time_range) losses = { 0 };
+	AUTO(vector_deinit) window_list gaps = { 0 };
+	vector_for_each(loss, &regions->store->losses) {
+		struct time_range range = { loss->start_ns, MAX(loss->end_ns, loss->start_ns + 1) };
+		if (loss->subject == LOST_ANNOTATIONS && !vector_append(&losses, range))
+			return error_no_memory();
+	}
+	vector_sort(&losses, compare_ranges);
+	vector_for_each(loss, &losses) {
+		if (!windows_add(&gaps, *loss))
+			return error_no_memory();
+	}
+	vector_for_each(region, &regions->list) {
+		if (region->kind != REGION_SCOPE && region->status == REGION_COMPLETE &&
+		    time_range_ns(windows_first_part(&gaps, region->time)))
+			region->status = REGION_UNCERTAIN;
+	}
+	return NULL;
+}
+
+/** Until regions_keep(), `number` is the order of arrival. */
+static int compare_regions(const void *left, const void *right)
+{
+	const struct region *a = left, *b = right;
+	int order = COMPARE(a->time.start_ns, b->time.start_ns);
+	return order ? order : COMPARE(a->number, b->number);
+}
+
+static void sort_regions(struct regions *regions)
+{
+	for (size_t i = 1; i < regions->list.count; i++) {
+		if (compare_regions(&regions->list.items[i - 1], &regions->list.items[i]) > 0) {
+			vector_sort(&regions->list, compare_regions);
+			return;
+		}
+	}
+}
+
+struct error *regions_init(struct regions *regions, const struct store *store, struct span span)
+{
+	*regions = (struct regions){ .store = store };
+	AUTO(pairing_deinit)
+	struct pairing pairing = { .regions = regions,
+				   .span_start = INTERN_NONE,
+				   .span_end = INTERN_NONE };
+	if (span.start) {
+		pairing.span_start = intern_find(&store->texts, bytes_from_string(span.start));
+		pairing.span_end = intern_find(&store->texts, bytes_from_string(span.end));
+		regions->span_name = text_format("%s..%s", span.start, span.end);
+	}
+	if ((span.start && !regions->span_name) ||
+	    !vector_resize(&pairing.threads, store->threads.count))
+		return error_no_memory();
+	vector_for_each(annotation, &store->annotations) {
+		if (!take_annotation(&pairing, annotation))
+			return error_no_memory();
+	}
+	if (span.start && pairing.span_start == pairing.span_end)
+		drop_last_frames(regions);
+	sort_regions(regions);
+	TRY(bound_unfinished(regions));
+	return mark_uncertain(regions);
+}
+
+void regions_deinit(struct regions *regions)
+{
+	vector_deinit(&regions->list);
+	free(TAKE(regions->span_name));
+}
+
+struct error *regions_keep(struct regions *regions, const bool *threads, struct time_range range)
+{
+	AUTO(map_deinit) struct map counts = { 0 };
+	size_t kept = 0;
+	vector_for_each(region, &regions->list) {
+		struct time_range time = region->time;
+		if ((threads && !threads[region->thread]) || time.start_ns >= range.end_ns ||
+		    (time.start_ns < range.start_ns && time.end_ns <= range.start_ns))
+			continue;
+		region->number = (uint32_t)map_get(&counts, region->name) + 1;
+		if (!map_put(&counts, region->name, region->number))
+			return error_no_memory();
+		regions->list.items[kept++] = *region;
+	}
+	regions->list.count = kept;
+	return NULL;
+}
+
+struct bytes regions_name(const struct regions *regions, uint32_t name)
+{
+	return name == REGION_SPAN_NAME ? bytes_from_string(regions->span_name)
+					: intern_bytes(&regions->store->texts, name);
+}
+
+static bool is_slower(const struct region *a, const struct region *b)
+{
+	if ((a->status == REGION_COMPLETE) != (b->status == REGION_COMPLETE))
+		return a->status == REGION_COMPLETE;
+	return time_range_ns(a->time) > time_range_ns(b->time);
+}
+
+const struct region *regions_find_slowest(const struct regions *regions, uint32_t name)
+{
+	const struct region *slowest = NULL;
+	vector_for_each(region, &regions->list) {
+		if (region->name == name && (!slowest || is_slower(region, slowest)))
+			slowest = region;
+	}
+	return slowest;
+}
+
+const char *region_status_name(enum region_status status)
+{
+	static const char *const names[] = {
+		[REGION_COMPLETE] = "complete",
+		[REGION_UNFINISHED] = "unfinished",
+		[REGION_UNCERTAIN] = "uncertain",
+	};
+	return names[status];
+}
