@@ -141,12 +141,23 @@ static void add_losses(struct findings *findings, const struct store *store, siz
 	}
 }
 
+static void add_incomplete_visuals(struct findings *findings, const struct store *store)
+{
+	size_t count = store->visuals.incomplete;
+	if (count)
+		findings_add(findings, loss_subjects[LOST_ANNOTATIONS].code,
+			     "gharial report --view log shows which",
+			     "%zu %s lost because the capture holds only a part of %s", count,
+			     count == 1 ? "image was" : "images were", count == 1 ? "it" : "each");
+}
+
 void findings_add_gaps(struct findings *findings, const struct store *store)
 {
 	add_early_end(findings, store);
 	add_damage(findings, store);
 	for (size_t subject = LOST_SAMPLES; subject < ARRAY_SIZE(loss_subjects); subject++)
 		add_losses(findings, store, subject);
+	add_incomplete_visuals(findings, store);
 }
 
 void findings_add_recorded(struct findings *findings, const struct store *store)

@@ -68,7 +68,10 @@ void store_destroy(struct store *store)
 	vector_deinit(&store->stacks);
 	samples_deinit(&store->samples);
 	vector_deinit(&store->annotations);
+	vector_deinit(&store->job_steps);
 	vector_deinit(&store->losses);
+	store_labels_deinit(&store->labels);
+	store_visuals_deinit(&store->visuals);
 	store_counters_deinit(&store->counters);
 	store_traces_deinit(&store->traces);
 	store_sched_deinit(&store->sched);
@@ -145,6 +148,7 @@ static struct error *add_end(struct store *store, const struct frame *frame)
 	store->has_trailer = true;
 	store->totals.end_ns = properties_get_u64(&store->trailer, "end_ns", store->totals.end_ns);
 	reconcile_totals(store, &store->trailer);
+	store_end_visuals(store);
 	return NULL;
 }
 

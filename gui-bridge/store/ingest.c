@@ -219,14 +219,23 @@ static struct error *add_annotation(struct store *store, const struct annotation
 		.number = (uint32_t)record->number,
 	};
 	TRY(find_row(&store->intake.threads, "thread", record->thread, &annotation.thread));
-	if (record->text >= store->intake.epoch_strings.count)
-		return undefined("string", record->text);
-	annotation.text = store->intake.epoch_strings.items[record->text];
+	TRY(find_string(store, record->text, &annotation.text));
+	if (record->kind == ANNOTATION_VISUAL)
+		TRY(store_announce_visual(store, record->number, &annotation.number));
 	if (store->mode == STORE_EVERYTHING && !vector_append(&store->annotations, annotation))
 		return error_no_memory();
 	store->totals.annotations++;
 	store->totals.end_ns = MAX(store->totals.end_ns, record->time_ns);
 	return NULL;
+}
+
+/** A real image may be all of one colour, so a piece costs what is kept of it, and not its size. */
+static struct error *add_visual_piece(struct store *store, const struct visual_record *record)
+{
+	size_t kept;
+	TRY(store_add_visual_piece(store, record, &kept));
+	store->intake.allowance += record->data.size;
+	return spend(store, kept);
 }
 
 static struct store_loss *total_of(struct store_totals *totals, uint64_t subject)
@@ -302,6 +311,12 @@ static struct error *add_record(void *context, enum block_type type, const union
 		return add_sample(store, &record->sample);
 	case BLOCK_ANNOTATIONS:
 		return add_annotation(store, &record->annotation);
+	case BLOCK_LABELS:
+		return store_add_label(store, &record->label);
+	case BLOCK_JOBS:
+		return store_add_job_step(store, &record->job);
+	case BLOCK_VISUALS:
+		return add_visual_piece(store, &record->visual);
 	case BLOCK_LOSSES:
 		return add_loss(store, &record->loss);
 	case BLOCK_FINDINGS:

@@ -177,6 +177,8 @@ struct error *store_open(const char *path, enum store_mode mode, struct store **
 		return error_wrap(error, "cannot read %s", path);
 	if (!store->has_header)
 		return explain_no_capture(path, store, &scanner);
+	if (!store->has_trailer)
+		store_end_visuals(store);
 	if (!store->has_trailer && !store->intake.in_epoch) {
 		store->damage.uncounted = true;
 		store->totals.lost_samples.uncounted = true;

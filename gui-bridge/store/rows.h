@@ -32,6 +32,15 @@ static inline struct error *find_row(const struct map *ids, const char *noun, ui
 	return found ? NULL : undefined(noun, id);
 }
 
+/** From the current epoch's id to a number in `texts`. */
+static inline struct error *find_string(const struct store *store, uint64_t id, uint32_t *number)
+{
+	if (id >= store->intake.epoch_strings.count)
+		return undefined("string", id);
+	*number = store->intake.epoch_strings.items[id];
+	return NULL;
+}
+
 /** The row of @p rows that @p key has in @p keys; if it is new, a zeroed one. NULL without memory.
  */
 #define row_for_key(rows, keys, key)                           \

@@ -8,8 +8,11 @@
 
 #include "gui-bridge/store/capture.h"
 #include "gui-bridge/store/counters.h"
+#include "gui-bridge/store/job_steps.h"
+#include "gui-bridge/store/labels.h"
 #include "gui-bridge/store/sched.h"
 #include "gui-bridge/store/traces.h"
+#include "gui-bridge/store/visuals.h"
 #include "protocol/base/intern.h"
 #include "protocol/base/map.h"
 
@@ -80,8 +83,8 @@ struct store_annotation {
 	uint32_t kind;
 	uint32_t channel;
 	uint32_t color;
-	uint32_t text; // in `texts`
-	uint32_t number;
+	uint32_t text;	 // in `texts`
+	uint32_t number; // of a visual, its index in `visuals`
 };
 
 /** What could not be read. */
@@ -136,8 +139,11 @@ struct store {
 	VECTOR(struct store_stack) stacks;
 	struct sample_columns samples;
 	VECTOR(struct store_annotation) annotations;
+	VECTOR(struct store_job_step) job_steps;
 	VECTOR(struct loss_record) losses;
 
+	struct store_labels labels;
+	struct store_visuals visuals;
 	struct store_counters counters;
 	struct store_traces traces;
 	struct store_sched sched;

@@ -57,16 +57,27 @@ static struct command_end check_command(struct table *table, const struct store 
 				     table_format_text(table, "exit status %" PRIu64, status) };
 }
 
+/** An incomplete image is among the lost ones instead. */
+static uint64_t count_annotations(const struct query *query)
+{
+	const struct store *store = query->store;
+	uint64_t count = 0;
+	vector_for_each(annotation, &store->annotations) {
+		if (annotation->kind != ANNOTATION_VISUAL ||
+		    store->visuals.list.items[annotation->number].is_whole)
+			count += selection_has_moment(&query->selection, annotation->thread,
+						      annotation->time_ns);
+	}
+	return count;
+}
+
 static struct error *fill(struct query *query, struct table *table)
 {
 	const struct store *store = query->store;
 	AUTO(stack_tally_deinit) struct stack_tally tally = { 0 };
 	struct stack_ends stacks;
-	uint64_t unresolved = 0, annotations = 0;
+	uint64_t unresolved = 0;
 	TRY(stack_tally_init(&tally, query));
-	vector_for_each(annotation, &store->annotations)
-		annotations += selection_has_moment(&query->selection, annotation->thread,
-						    annotation->time_ns);
 
 	table->is_summary = true;
 	view_set_samples(table, query, tally.total.samples);
@@ -92,7 +103,7 @@ static struct error *fill(struct query *query, struct table *table)
 		cell_number(stacks.samples[STACK_END_NONSENSE]),
 		cell_number(stacks.samples[STACK_END_OTHER_STACK]),
 		cell_number(stacks.samples[STACK_END_FRAME_POINTERS]),
-		cell_number(annotations),
+		cell_number(count_annotations(query)),
 		cell_boolean(store->damage.cause != NULL),
 		command.description,
 	};

@@ -225,8 +225,9 @@ static void times_and_markers_bound_a_query(void **state)
 	assert_string_equal(folded_between(&answer, NULL, "marker:frame"), "app;main 4\n");
 	assert_string_equal(folded_between(&answer, "marker:frame", "marker:frame"),
 			    "app;alpha 2\n");
-	assert_string_equal(answer_rows(&answer, "log"), "4000000,100,100,marker,0,frame,app,\n"
-							 "7000000,100,100,marker,0,frame,app,\n");
+	assert_string_equal(answer_rows(&answer, "log"),
+			    "4000000,100,100,marker,0,frame,app,,,,,0,,,\n"
+			    "7000000,100,100,marker,0,frame,app,,,,,0,,,\n");
 	assert_string_equal(folded_between(&answer, "1s", NULL), "");
 	assert_contains(buffer_string(&answer.notes), "lasts only 0.012 s");
 

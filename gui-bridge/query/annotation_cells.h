@@ -1,0 +1,21 @@
+/* What the views of annotations share. */
+#pragma once
+
+#include "gui-bridge/query/query.h"
+#include "gui-bridge/query/table.h"
+
+/**
+ * For views that add their rows in order, and may have millions: false if the next would only be
+ * cut, and then it is counted as left out.
+ */
+bool row_is_wanted(struct table *table, const struct query_options *options);
+
+/** The macros' 0xBBGGRRTT as the web's "#rrggbb", as "palette-1" to "palette-4", or none. */
+struct cell color_cell(struct table *table, uint32_t color);
+
+/** A label's name, or none for NULL. */
+struct cell label_cell(const struct store *store, const struct store_label *label);
+
+/** For people: the start of a label's name, or @p number if it has none. It is not safe to show. */
+void label_put(struct buffer *out, const struct store *store, const struct store_label *label,
+	       uint32_t number);
