@@ -26,20 +26,35 @@ struct gator_aux_point {
 };
 
 /** @p core is the feeder's own number for it. Each sample stands for @p period_ns of its time. */
-void gator_aux_core(uint32_t core, const char *name, uint64_t period_ns);
+GATOR_API void gator_aux_core(uint32_t core, const char *name, uint64_t period_ns);
 
 /**
  * From @p since on, or with 0 all along, the core runs the ELF file at @p path, loaded @p bias
  * bytes above the file's addresses. With NULL it runs nothing that is known. The file is opened
  * now, so it may be replaced afterwards. Returns 0 or an errno value.
  */
-int gator_aux_image(uint32_t core, const char *path, uint64_t since, uint64_t bias);
+GATOR_API int gator_aux_image(uint32_t core, const char *path, uint64_t since, uint64_t bias);
 
-void gator_aux_sample(uint32_t core, uint64_t time, uint64_t program_counter);
-void gator_aux_samples(uint32_t core, const struct gator_aux_point *points, size_t count);
+GATOR_API void gator_aux_sample(uint32_t core, uint64_t time, uint64_t program_counter);
+GATOR_API void gator_aux_samples(uint32_t core, const struct gator_aux_point *points, size_t count);
 
 /** Whether any capture hears this thread, so that a feeder can leave the core alone otherwise. */
-int gator_aux_is_capturing(void);
+GATOR_API int gator_aux_is_capturing(void);
+
+#ifdef GATOR_ANNOTATE_DISABLE
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+// clang-format off
+GATOR_API void gator_aux_core(uint32_t core, const char *name, uint64_t period_ns) {}
+GATOR_API int gator_aux_image(uint32_t core, const char *path, uint64_t since, uint64_t bias)
+	{ return 0; }
+GATOR_API void gator_aux_sample(uint32_t core, uint64_t time, uint64_t program_counter) {}
+GATOR_API void gator_aux_samples(uint32_t core, const struct gator_aux_point *points,
+	size_t count) {}
+GATOR_API int gator_aux_is_capturing(void) { return 0; }
+// clang-format on
+#pragma GCC diagnostic pop
+#endif
 
 #ifdef __cplusplus
 }

@@ -5,10 +5,8 @@
 #ifndef GHARIAL_OUTLET_H
 #define GHARIAL_OUTLET_H
 
-#include <errno.h>
 #include <sys/socket.h>
 #include <sys/un.h>
-#include <time.h>
 
 #include "gharial_ring.h"
 
@@ -18,23 +16,29 @@
 /** How often to ask whether a capture that does not read is still there. */
 #define OUTLET_PATIENCE_NS UINT64_C(5000000000)
 
+#define REPLAY_DONE UINT32_MAX
+
+/** Parcels that the capture may not have taken yet. */
+struct parcel_batch {
+	uint32_t weight;
+	uint32_t last; // the position of the last one's record
+};
+
 struct outlet {
 	struct ring ring;
+	uint32_t clear_until; // up to this position, writing needs no other care
+	uint64_t last_ticks;
 	bool introduced;     // the ring knows which thread writes it
 	uint32_t knocked_at; // the ring's head at the last knock
 	uint64_t retry_ns;
+	uint32_t populated; // bytes of the ring's memory that have their pages
+	uint32_t names_replayed, definitions_replayed; // the next slot, or REPLAY_DONE
+	uint64_t replay_ns;
+	struct parcel_batch parcels[2]; // the older first
 	uint64_t token;
 	struct gharial_count dropped[GHARIAL_DROP_REASONS]; // while there is no ring
 	char address[GHARIAL_ADDRESS_SIZE];
 };
-
-static inline uint64_t clock_now(void)
-{
-	struct timespec now;
-	if (clock_gettime(CLOCK_MONOTONIC_RAW, &now) != 0)
-		return UINT64_MAX;
-	return (uint64_t)now.tv_sec * UINT64_C(1000000000) + (uint64_t)now.tv_nsec;
-}
 
 /** Gives a connected socket, or -1 with errno. It does not wait. */
 static inline int outlet_connect(const struct outlet *outlet)
@@ -63,18 +67,21 @@ static inline bool failure_may_pass(int errnum)
 	       errnum == ENOBUFS;
 }
 
-static inline bool outlet_send_offer(const struct outlet *outlet, int socket_fd, int ring_fd)
+/** Offers @p fd as the parcel of that number, or with 0 as the outlet's ring. */
+static inline bool outlet_send_offer(const struct outlet *outlet, int socket_fd, int fd,
+				     uint64_t parcel)
 {
 	struct gharial_offer offer;
 	memset(&offer, 0, sizeof(offer));
 	offer.magic = GHARIAL_OFFER_MAGIC;
 	offer.version = GHARIAL_ABI_VERSION;
-	offer.kind = GHARIAL_OFFER_RING;
+	offer.kind = parcel ? GHARIAL_OFFER_PARCEL : GHARIAL_OFFER_RING;
 	offer.token = outlet->token;
 	offer.own_pid = (uint32_t)getpid();
 	offer.own_parent_pid = (uint32_t)getppid();
-	offer.data_offset = RING_DATA_OFFSET;
-	offer.data_size = outlet->ring.size;
+	offer.data_offset = parcel ? 0 : RING_DATA_OFFSET;
+	offer.data_size = parcel ? 0 : outlet->ring.size;
+	offer.parcel = parcel;
 
 	union {
 		size_t alignment;
@@ -93,7 +100,7 @@ static inline bool outlet_send_offer(const struct outlet *outlet, int socket_fd,
 	rights->cmsg_level = SOL_SOCKET;
 	rights->cmsg_type = SCM_RIGHTS;
 	rights->cmsg_len = CMSG_LEN(sizeof(int));
-	memcpy(CMSG_DATA(rights), &ring_fd, sizeof(int));
+	memcpy(CMSG_DATA(rights), &fd, sizeof(int));
 	return sendmsg(socket_fd, &message, MSG_NOSIGNAL) == (ssize_t)sizeof(offer);
 }
 
@@ -104,7 +111,7 @@ static inline void outlet_offer_ring(struct outlet *outlet, int socket_fd, uint3
 	if (ring_fd < 0)
 		return;
 	memcpy(outlet->ring.shared->dropped, outlet->dropped, sizeof(outlet->dropped));
-	if (!outlet_send_offer(outlet, socket_fd, ring_fd))
+	if (!outlet_send_offer(outlet, socket_fd, ring_fd, 0))
 		ring_deinit(&outlet->ring);
 	close(ring_fd);
 }
@@ -156,10 +163,86 @@ static inline bool outlet_is_due(struct outlet *outlet, uint64_t now_ns)
 	       (ring->head - outlet->knocked_at >= quarter || now_ns >= outlet->retry_ns);
 }
 
-static inline void outlet_count_drop(struct outlet *outlet, enum gharial_drop_reason reason)
+static inline void outlet_count_drops(struct outlet *outlet, enum gharial_drop_reason reason,
+				      uint32_t count)
 {
 	struct gharial_ring *shared = outlet->ring.shared;
-	count_increment(shared ? &shared->dropped[reason] : &outlet->dropped[reason]);
+	count_add(shared ? &shared->dropped[reason] : &outlet->dropped[reason], count);
+}
+
+static inline void outlet_count_drop(struct outlet *outlet, enum gharial_drop_reason reason)
+{
+	outlet_count_drops(outlet, reason, 1);
+}
+
+static inline bool outlet_has_replayed(const struct outlet *outlet)
+{
+	return outlet->names_replayed == REPLAY_DONE && outlet->definitions_replayed == REPLAY_DONE;
+}
+
+static inline void outlet_replay_again(struct outlet *outlet)
+{
+	outlet->names_replayed = outlet->definitions_replayed = 0;
+	outlet->clear_until = outlet->ring.head;
+}
+
+/** Whether @p span bytes can be written without more ado. Never without a ring. */
+static IN_LINE bool outlet_is_clear(const struct outlet *outlet, uint32_t span)
+{
+	return (int32_t)(outlet->clear_until - outlet->ring.head) >= (int32_t)span &&
+	       !ring_is_closed(&outlet->ring);
+}
+
+/**
+ * Gives the ring pages up to @p position, a step at a time: one call is cheaper than a fault for
+ * each, and a quiet thread should not pay for the whole ring. Before Linux 5.14 they just fault.
+ */
+static inline void outlet_populate(struct outlet *outlet, uint32_t position)
+{
+	uint32_t total = RING_DATA_OFFSET + outlet->ring.size;
+	int errnum = errno;
+	while (outlet->populated < total && outlet->populated < RING_DATA_OFFSET + position) {
+		uint32_t left = total - outlet->populated;
+		uint32_t step = left < MEMORY_PAGE_SIZE ? left : MEMORY_PAGE_SIZE;
+		if (outlet->populated)
+			madvise((char *)outlet->ring.shared + outlet->populated, step,
+				MADV_POPULATE_WRITE);
+		outlet->populated += step;
+	}
+	errno = errnum;
+}
+
+/** With room for @p span bytes: finds how far it is to the next knock, new pages or a full ring. */
+static inline void outlet_look_ahead(struct outlet *outlet, uint32_t span)
+{
+	struct ring *ring = &outlet->ring;
+	ring_load_tail(ring);
+	outlet_populate(outlet, ring->head + span);
+	uint32_t since = ring_holds(ring, outlet->knocked_at - 1) ? outlet->knocked_at : ring->tail;
+	uint32_t until = since + ring->size / 4;
+	if (until - ring->tail > ring->size)
+		until = ring->tail + ring->size;
+	if (outlet->populated < RING_DATA_OFFSET + ring->size &&
+	    until > outlet->populated - RING_DATA_OFFSET)
+		until = outlet->populated - RING_DATA_OFFSET;
+	outlet->clear_until = outlet_has_replayed(outlet) ? until : ring->head;
+}
+
+/** Gives a record the time, in the cheapest form that the capture takes. */
+static IN_LINE void outlet_stamp(struct outlet *outlet, struct gharial_record *header)
+{
+	uint32_t features =
+		__atomic_load_n(&outlet->ring.shared->reader_features, __ATOMIC_RELAXED);
+	uint64_t ticks;
+	if (features & GHARIAL_COUNTER_TIME && clock_read_counter(&ticks)) {
+		// Two readings that are not ordered may pass each other.
+		header->time = outlet->last_ticks =
+			ticks > outlet->last_ticks ? ticks : outlet->last_ticks;
+		header->flags = GHARIAL_COUNTER_TIME;
+	} else {
+		header->time = clock_now();
+		header->flags = 0;
+	}
 }
 
 #endif

@@ -7,6 +7,7 @@
 #include <sys/file.h>
 
 #include "gharial_abi.h"
+#include "gharial_clock.h"
 #include "gharial_memory.h"
 
 #define RING_DATA_OFFSET 4096u
@@ -27,6 +28,21 @@ struct entry {
 	uint32_t text_size;
 };
 
+/** Past the limit, it is only known to be too long. */
+static IN_LINE uint32_t text_size_in(const char *text)
+{
+	size_t size = text ? strlen(text) : 0;
+	return size > GHARIAL_TEXT_MAX_SIZE ? GHARIAL_TEXT_MAX_SIZE + 1 : (uint32_t)size;
+}
+
+static IN_LINE struct entry entry_of(uint16_t kind, const void *fields, uint32_t fields_size,
+				     const char *text, uint32_t text_size)
+{
+	uint32_t size = (uint32_t)sizeof(struct gharial_record) + fields_size + text_size;
+	struct entry entry = { { size, kind, 0, 0 }, fields, fields_size, text, text_size };
+	return entry;
+}
+
 static inline void ring_deinit(struct ring *ring)
 {
 	if (ring->shared)
@@ -45,7 +61,7 @@ static inline int ring_init(struct ring *ring, uint32_t size)
 	size_t total = RING_DATA_OFFSET + size;
 	memset(ring, 0, sizeof(*ring));
 	ring->size = size;
-	ring->shared = (struct gharial_ring *)memory_create(GHARIAL_RING_NAME, total, &fd);
+	ring->shared = (struct gharial_ring *)memory_create(GHARIAL_RING_NAME, NULL, total, &fd);
 	if (!ring->shared)
 		return -1;
 	// A child must neither write here nor keep the lock.
@@ -74,6 +90,12 @@ static inline bool ring_has_room(struct ring *ring, uint32_t span)
 	return ring->head - ring->tail + span <= ring->size;
 }
 
+/** Whether the record at a position was still unread at the last load of the tail. */
+static inline bool ring_holds(const struct ring *ring, uint32_t position)
+{
+	return position - ring->tail < ring->head - ring->tail;
+}
+
 /** Copies bytes to a position, and gives the position after them. */
 static inline uint32_t ring_copy(struct ring *ring, uint32_t position, const void *from,
 				 uint32_t size)
@@ -89,28 +111,48 @@ static inline uint32_t ring_copy(struct ring *ring, uint32_t position, const voi
 	return position + size;
 }
 
-/** False if there is no room. It is inlined so that the sizes of the fields are constants. */
-static inline __attribute__((always_inline)) bool ring_write(struct ring *ring,
-							     const struct entry *entry)
+static IN_LINE void ring_publish(struct ring *ring, uint32_t span)
 {
-	uint32_t span = gharial_record_span(entry->header.size);
-	if (!ring_has_room(ring, span))
-		return false;
-	uint32_t position = ring_copy(ring, ring->head, &entry->header, sizeof(entry->header));
-	position = ring_copy(ring, position, entry->fields, entry->fields_size);
-	if (entry->text_size)
-		ring_copy(ring, position, entry->text, entry->text_size);
 	ring->head += span;
 	__atomic_store_n(&ring->shared->head, ring->head, __ATOMIC_RELEASE);
+}
+
+/**
+ * Writes a record for which there is room. The @p bulk goes between its fields and its text, and is
+ * counted in its size. It is inlined so that the sizes of the fields are constants.
+ */
+static IN_LINE void ring_put(struct ring *ring, const struct entry *entry, const void *bulk,
+			     uint32_t bulk_size)
+{
+	uint32_t position = ring_copy(ring, ring->head, &entry->header, sizeof(entry->header));
+	position = ring_copy(ring, position, entry->fields, entry->fields_size);
+	if (bulk_size)
+		position = ring_copy(ring, position, bulk, bulk_size);
+	if (entry->text_size)
+		ring_copy(ring, position, entry->text, entry->text_size);
+	ring_publish(ring, gharial_record_span(entry->header.size));
+}
+
+/** False if there is no room. */
+static inline bool ring_write(struct ring *ring, const struct entry *entry)
+{
+	if (!ring_has_room(ring, gharial_record_span(entry->header.size)))
+		return false;
+	ring_put(ring, entry, NULL, 0);
 	return true;
 }
 
-/** Adds one. A signal handler may interrupt it to do the same. */
-static inline void count_increment(struct gharial_count *count)
+/** A signal handler may interrupt it to do the same. */
+static inline void count_add(struct gharial_count *count, uint32_t amount)
 {
 	// Release pairs with the reader's acquiring load: who sees the carry sees `low` wrapped.
-	if (__atomic_add_fetch(&count->low, 1, __ATOMIC_RELAXED) == 0)
+	if (__atomic_add_fetch(&count->low, amount, __ATOMIC_RELAXED) < amount)
 		__atomic_add_fetch(&count->high, 1, __ATOMIC_RELEASE);
+}
+
+static inline void count_increment(struct gharial_count *count)
+{
+	count_add(count, 1);
 }
 
 #endif
