@@ -3,6 +3,7 @@ project(gharial VERSION 0.1.0 LANGUAGES C)
 
 option(GHARIAL_HOST "Build gharial, the host's program, as well as the board's parts" ON)
 option(GHARIAL_TESTS "Build the tests, if cmocka is installed" ON)
+option(GHARIAL_JAVA "Build the Java binding, if a JDK is installed" ON)
 option(GHARIAL_STATIC "Make gatord one static, stripped file" OFF)
 option(GHARIAL_FUZZ "Build the fuzz targets, which takes Clang" OFF)
 option(GHARIAL_WERROR "Treat compiler warnings as errors" OFF)

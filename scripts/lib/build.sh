@@ -42,7 +42,10 @@ build_static() {
 		set -- -DCMAKE_TOOLCHAIN_FILE="$root/cmake/toolchains/$abi.cmake" \
 			-DCMAKE_SYSROOT:PATH="$sysroot" -DGHARIAL_HOST=OFF -DGHARIAL_STATIC=ON "$@"
 	fi
-	if (($#)); then configure "$@"; fi
+	# A JDK may have been installed since the folder was configured.
+	if (($#)) || { have javac && [[ ! -e $GHARIAL_BUILD_DIR/lib/gharial-annotate.jar ]]; }; then
+		configure "$@"
+	fi
 	log=$(build all 2>&1) || die "the build for $abi failed:"$'\n'"$log"
 	if [[ $log == *warning:* ]]; then echo "$log" >&2; fi
 	exec {lock}<&-

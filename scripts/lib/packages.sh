@@ -59,6 +59,8 @@ packages_for() {
 			lld               the LLVM linker
 			mold              the mold linker
 			llvm              llvm-symbolizer
+			default-jdk-headless a JDK, 9 or later
+			pkg-config        pkg-config
 			iproute2          ip
 			openssl           the openssl command
 			xz-utils          xz

@@ -17,7 +17,7 @@ def test_markers_arrive_whole_and_in_order(lab, boot, model, abi, daemon_abi):
     board = boot(model)
     program = board.compile(WORKLOAD_SOURCES / "markers.c", "-D_GNU_SOURCE", "-I",
                             BUILD / abi / "include", "-L", BUILD / abi / "lib",
-                            "-lstreamline_annotate", abi=abi)
+                            "-l:libstreamline_annotate.a", abi=abi)
     daemon = board.start_daemon(abi=daemon_abi, pinned=False)
     capture = lab.record(*daemon.target, "--", program, "mark", "first", "threads", THREADS, COUNT,
                          "mark", "last", "end", "_exit")
