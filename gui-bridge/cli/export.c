@@ -16,7 +16,8 @@ enum {
 
 static const struct option_spec specs[] = {
 	{ OPTION_FORMAT, 0, "format", "FORMAT", "what to write: see below" },
-	{ OPTION_OUTPUT, 'o', "output", "FILE", "write here, not to standard output" },
+	{ OPTION_OUTPUT, 'o', "output", "FILE",
+	  "write here, not to standard output; for images, a folder" },
 	{ OPTION_FORCE, 0, "force", NULL, "overwrite FILE if it exists" },
 	{ OPTION_COUNT, 0, "count", "WHAT",
 	  "samples, or their weight in the event's unit; by default\n"
@@ -125,6 +126,16 @@ static struct error *export_to_file(const struct request *request, struct analys
 	return error;
 }
 
+static struct error *export_to_folder(const struct request *request, struct query *query)
+{
+	AUTO(output_deinit) struct output listing = output_make(STDOUT_FILENO, "standard output");
+	struct export_folder folder = { request->path, request->force };
+	struct error *error = request->exporter->write_folder(query, &folder, &listing);
+	error_keep_first(&error, findings_check(&query->notes));
+	error_keep_first(&error, output_finish(&listing));
+	return error;
+}
+
 struct error *command_export(char **words, enum exit_status *status)
 {
 	(void)status;
@@ -143,10 +154,17 @@ struct error *command_export(char **words, enum exit_status *status)
 		return error_create(ERROR_USAGE, "no format is given; add --format %s",
 				    list_formats(&names));
 	}
+	if (request.exporter->write_folder && (!request.path || !*request.path))
+		return error_create(ERROR_USAGE, "--format %s writes several files; add -o FOLDER",
+				    request.exporter->name);
 
 	TRY(analysis_open(&analysis));
-	TRY(request.path ? export_to_file(&request, &analysis)
-			 : export_to(&request, &analysis.query, STDOUT_FILENO, "standard output"));
+	if (request.exporter->write_folder)
+		TRY(export_to_folder(&request, &analysis.query));
+	else if (request.path)
+		TRY(export_to_file(&request, &analysis));
+	else
+		TRY(export_to(&request, &analysis.query, STDOUT_FILENO, "standard output"));
 	analysis_say_notes(&analysis);
 	return NULL;
 }

@@ -2,6 +2,7 @@
 
 const struct exporter *const exporters[] = {
 	&exporter_folded,
+	&exporter_images,
 	NULL,
 };
 

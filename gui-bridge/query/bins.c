@@ -8,10 +8,12 @@
 struct heap {
 	long double amount;
 	double weighted; // readings times their nanoseconds
-	double low, high;
+	long double low, high;
 	double covered_ns, longest_ns;
 	double size, guessed; // of the amounts, and the part of it that comes from scaling
 	size_t pieces, tracks;
+	size_t lasting;			 // pieces that are more than a moment
+	const struct store_value *value; // of the last of those
 };
 
 typedef VECTOR(struct heap) heap_list;
@@ -20,21 +22,32 @@ struct piece_reader bins_read_track(const struct series_context *context,
 				    const struct counter *counter, const struct track *track)
 {
 	const struct store *store = context->places.query->store;
-	uint64_t end_ns = track->process ? store->processes.items[track->process - 1].end_ns : 0;
+	struct period life = { store->totals.start_ns, store->totals.end_ns };
+	if (track->process) {
+		const struct store_process *process = &store->processes.items[track->process - 1];
+		life.to_ns = process->end_ns ? process->end_ns : life.to_ns;
+		if (counter_is_of_program(counter))
+			life.from_ns =
+				MAX(life.from_ns, MIN(process->start_ns, track->values->time_ns));
+	}
 	// A level that is read as the capture ends still gets its moment.
-	end_ns = MAX(end_ns ? end_ns : store->totals.end_ns,
-		     track->values[track->count - 1].time_ns + 1);
-	return (struct piece_reader){ counter,
-				      track,
-				      &context->losses[counter->is_traced],
-				      { store->totals.start_ns, end_ns },
+	life.to_ns = MAX(life.to_ns, track->values[track->count - 1].time_ns + 1);
+	return (struct piece_reader){ counter, track, &context->losses[counter->is_traced], life,
 				      0 };
 }
 
-static uint64_t overlap_ns(struct period period, const uint64_t *edge)
+const window_list *bins_windows(const struct series_context *context, struct place place)
 {
-	uint64_t from_ns = MAX(period.from_ns, edge[0]), to_ns = MIN(period.to_ns, edge[1]);
-	return to_ns - MIN(from_ns, to_ns);
+	const struct selection *selection = &context->places.query->selection;
+	if (place.process && context->process_windows.count)
+		return &context->process_windows.items[place.process - 1];
+	return selection->has_regions ? &selection->windows : NULL;
+}
+
+uint64_t bins_overlap_ns(const window_list *windows, struct period period, const uint64_t *edge)
+{
+	struct time_range range = { MAX(period.from_ns, edge[0]), MIN(period.to_ns, edge[1]) };
+	return windows ? windows_overlap_ns(windows, range) : time_range_ns(range);
 }
 
 static void add_piece(struct heap *heap, const struct piece *piece, uint64_t part_ns)
@@ -46,14 +59,17 @@ static void add_piece(struct heap *heap, const struct piece *piece, uint64_t par
 	heap->amount += amount;
 	heap->size += fabs((double)amount);
 	heap->guessed += fabs((double)amount) * (1 - piece->counted);
-	heap->weighted += piece->reading * (double)part_ns;
+	heap->weighted += (double)piece->reading * (double)part_ns;
 	heap->covered_ns += (double)part_ns;
 	heap->low = heap->pieces ? MIN(heap->low, piece->reading) : piece->reading;
 	heap->high = heap->pieces ? MAX(heap->high, piece->reading) : piece->reading;
 	heap->pieces++;
+	heap->lasting += part_ns != 0;
+	heap->value = part_ns ? piece->value : heap->value;
 }
 
-static void add_track(struct piece_reader reader, const edge_list *edges, struct heap *heaps)
+static void add_track(struct piece_reader reader, const window_list *windows,
+		      const edge_list *edges, struct heap *heaps)
 {
 	const uint64_t *edge = edges->items;
 	size_t count = edges->count - 1, first = 0;
@@ -61,10 +77,14 @@ static void add_track(struct piece_reader reader, const edge_list *edges, struct
 		struct period period = piece.period;
 		while (first < count && edge[first + 1] <= period.from_ns)
 			first++;
-		if (period.from_ns == period.to_ns && first < count && period.from_ns >= edge[0])
+		if (period.from_ns == period.to_ns && first < count && period.from_ns >= edge[0] &&
+		    (!windows || windows_have(windows, period.from_ns)))
 			add_piece(&heaps[first], &piece, 0);
-		for (size_t i = first; i < count && overlap_ns(period, &edge[i]); i++)
-			add_piece(&heaps[i], &piece, overlap_ns(period, &edge[i]));
+		for (size_t i = first; i < count && edge[i] < period.to_ns; i++) {
+			uint64_t part_ns = bins_overlap_ns(windows, period, &edge[i]);
+			if (part_ns)
+				add_piece(&heaps[i], &piece, part_ns);
+		}
 	}
 }
 
@@ -79,6 +99,8 @@ static void add_core(struct heap *sum, const struct heap *core)
 	sum->size += core->size;
 	sum->guessed += core->guessed;
 	sum->pieces += core->pieces;
+	sum->lasting += core->lasting;
+	sum->value = core->lasting ? core->value : sum->value;
 	sum->tracks += core->pieces != 0;
 }
 
@@ -92,7 +114,7 @@ static struct bin unknown_bin(void)
 	return (struct bin){ NAN, NAN, NAN, NAN, NAN, NAN, .is_empty = true };
 }
 
-static double pick(const struct counter *counter, const struct bin *bin, double average)
+static long double pick(const struct counter *counter, const struct bin *bin, long double average)
 {
 	enum counter_display display = counter->spec.display;
 	return display == DISPLAY_MAXIMUM   ? bin->high
@@ -114,16 +136,18 @@ static struct bin settle_spans(const struct counter *counter, const struct heap 
 		.high = heap->high / cores,
 		.covered_ns = heap->longest_ns,
 		.counted = heap->guessed > 0 ? 1 - heap->guessed / heap->size : 1,
+		.only = heap->lasting == 1 ? heap->value : NULL,
 	};
 	// One steady reading stays as it is, whatever rounding would make of it.
 	bool is_steady = bin.low == bin.high && heap->tracks == 1;
-	bin.mean = bin.operand = is_steady || time_ns == 0 ? bin.high : heap->weighted / time_ns;
+	bin.mean = is_steady || time_ns == 0 ? bin.high : heap->weighted / time_ns;
+	bin.operand = (double)bin.mean;
 	bin.value = pick(counter, &bin, bin.mean);
 	if (!counter->is_amount)
 		return bin;
 	if (!counter_is_percentage(counter)) {
 		if (counter->spec.display == DISPLAY_ACCUMULATE)
-			bin.value = (double)(heap->amount / cores);
+			bin.value = heap->amount / cores;
 		bin.operand = (double)heap->amount;
 		bin.mean = divide(heap->amount * NS_PER_S, time_ns);
 	}
@@ -131,12 +155,13 @@ static struct bin settle_spans(const struct counter *counter, const struct heap 
 	return bin;
 }
 
-static uint64_t watched_ns(const period_list *losses, const uint64_t *edge)
+static uint64_t watched_ns(const window_list *windows, const period_list *losses,
+			   const uint64_t *edge)
 {
-	uint64_t time_ns = edge[1] - edge[0];
+	uint64_t time_ns = bins_selected_ns(windows, edge);
 	for (size_t i = periods_find(losses, edge[0]);
 	     i < losses->count && losses->items[i].from_ns < edge[1]; i++)
-		time_ns -= overlap_ns(losses->items[i], edge);
+		time_ns -= bins_overlap_ns(windows, losses->items[i], edge);
 	return time_ns;
 }
 
@@ -156,7 +181,7 @@ static struct bin settle_moments(const struct counter *counter, const struct hea
 		.counted = 1,
 		.is_empty = !heap->pieces,
 	};
-	bin.value = counter->spec.display == DISPLAY_ACCUMULATE ? bin.operand
+	bin.value = counter->spec.display == DISPLAY_ACCUMULATE ? bin.amount
 		    : counter_is_rate(counter) ? divide(heap->amount * NS_PER_S, bin.covered_ns)
 					       : pick(counter, &bin, bin.mean);
 	return bin;
@@ -171,13 +196,14 @@ static struct error *measure_recorded(const struct series_context *context,
 	AUTO(vector_deinit) heap_list core = { 0 };
 	TRY(places_find_tracks(&context->places, counter, place, &tracks));
 	bool is_incident = counter_is_incident(counter);
+	const window_list *windows = bins_windows(context, place);
 	if (!vector_resize(&sums, out->count))
 		return error_no_memory();
 	vector_for_each(track, &tracks) {
 		core.count = 0;
 		if (!is_incident && !vector_resize(&core, out->count))
 			return error_no_memory();
-		add_track(bins_read_track(context, counter, *track), edges,
+		add_track(bins_read_track(context, counter, *track), windows, edges,
 			  is_incident ? sums.items : core.items);
 		for (size_t i = 0; i < core.count; i++)
 			add_core(&sums.items[i], &core.items[i]);
@@ -187,12 +213,14 @@ static struct error *measure_recorded(const struct series_context *context,
 		const uint64_t *edge = &edges->items[i];
 		const struct heap *heap = &sums.items[i];
 		struct bin *bin = &out->items[i];
-		*bin = is_incident ? settle_moments(counter, heap, watched_ns(losses, edge))
-				   : settle_spans(counter, heap);
+		*bin = is_incident
+			       ? settle_moments(counter, heap, watched_ns(windows, losses, edge))
+			       : settle_spans(counter, heap);
 		double covered_ns = is_incident	   ? bin->covered_ns
 				    : tracks.count ? heap->covered_ns / (double)tracks.count
 						   : 0;
-		bin->covered = covered_ns / (double)(edge[1] - edge[0]);
+		bin->covered =
+			covered_ns > 0 ? covered_ns / (double)bins_selected_ns(windows, edge) : 0;
 	}
 	return NULL;
 }

@@ -1,5 +1,7 @@
 #include "gui-bridge/query/counter_cells.h"
 
+#include <inttypes.h>
+
 #include "gui-bridge/query/quantity.h"
 
 struct place_cells place_cells_make(struct table *table, const struct store *store,
@@ -13,7 +15,7 @@ struct place_cells place_cells_make(struct table *table, const struct store *sto
 		buffer_put_string(&caption, "any cpu");
 	} else if (place.core) {
 		cells.cpu = cell_number(place.core - 1);
-		buffer_printf(&caption, "cpu %u", place.core - 1);
+		buffer_printf(&caption, "%s %u", place.is_unit ? "unit" : "cpu", place.core - 1);
 	} else if (place.cluster) {
 		buffer_put_string(&caption, place.cluster->name);
 	}
@@ -28,12 +30,39 @@ struct place_cells place_cells_make(struct table *table, const struct store *sto
 	return cells;
 }
 
-struct cell quantity_cell(struct table *table, double value, const char *unit, bool per_second)
+struct cell exact_cell(long double value)
 {
-	if (!isfinite(value))
+	bool is_count = value >= 0 && value < 0x1p64L && value == truncl(value);
+	return is_count ? cell_number((uint64_t)value) : cell_real((double)value);
+}
+
+/* The store outlives the table, and a long name must not be copied for each process and state. */
+struct cell name_cell(struct table *table, const struct counter *counter)
+{
+	return counter->is_users ? table_copy_string(table, counter->spec.name)
+				 : cell_text(counter->spec.name);
+}
+
+struct cell source_cell(const struct counter *counter)
+{
+	return cell_text(counter->is_users		  ? "formula"
+			 : counter_is_of_program(counter) ? "program"
+							  : "board");
+}
+
+struct cell state_cell(struct table *table, const activity_state_list *states, uint64_t state)
+{
+	if (state < states->count && states->items[state].name.size)
+		return cell_bytes(states->items[state].name);
+	return table_format_text(table, "%" PRIu64, state);
+}
+
+struct cell quantity_cell(struct table *table, long double value, const char *unit, bool per_second)
+{
+	if (!isfinite((double)value))
 		return cell_none();
 	AUTO(buffer_deinit) struct buffer text = { 0 };
-	quantity_put(&text, value, unit);
+	quantity_put(&text, (double)value, unit);
 	buffer_put_string(&text, per_second ? "/s" : "");
 	return table_copy_text(table, &text);
 }

@@ -1,8 +1,10 @@
 #include "gui-bridge/query/counter_set.h"
 
 #include <fnmatch.h>
+#include <math.h>
 #include <strings.h>
 
+#include "gui-bridge/query/counter_names.h"
 #include "gui-bridge/query/derived.h"
 
 void counter_set_deinit(struct counter_set *set)
@@ -18,27 +20,26 @@ void counter_set_deinit(struct counter_set *set)
 	arena_deinit(&set->memory);
 }
 
-struct counter *counter_set_find(const struct counter_set *set, const char *name)
-{
-	struct counter *best = NULL;
-	int best_rank = 0;
-	vector_for_each(counter, &set->all) {
-		int rank = !strcasecmp(counter->spec.name, name)	      ? 3
-			   : !spec_aliases_match(counter->spec.aliases, name) ? 0
-			   : counter->problem				      ? 1
-									      : 2;
-		if (rank > best_rank) {
-			best = counter;
-			best_rank = rank;
-		}
-	}
-	return best;
-}
-
 static int compare_times(const void *left, const void *right)
 {
-	const struct store_value *a = left, *b = right;
-	return COMPARE(a->time_ns, b->time_ns);
+	const struct store_value *a = *(const struct store_value *const *)left;
+	const struct store_value *b = *(const struct store_value *const *)right;
+	return a->time_ns != b->time_ns ? COMPARE(a->time_ns, b->time_ns) : COMPARE(a, b);
+}
+
+/** Of several levels at one time, the last to come must hold. NULL without memory. */
+static struct store_value *sort_values(struct counter_set *set, const struct store_series *series)
+{
+	AUTO(vector_deinit) VECTOR(const struct store_value *) order = { 0 };
+	vector_for_each(value, &series->values) {
+		if (!vector_append(&order, value))
+			return NULL;
+	}
+	vector_sort(&order, compare_times);
+	struct store_value *sorted = arena_alloc(&set->memory, order.count * sizeof(*sorted));
+	for (size_t i = 0; sorted && i < order.count; i++)
+		sorted[i] = *order.items[i];
+	return sorted;
 }
 
 static int compare_tracks(const void *left, const void *right)
@@ -55,17 +56,13 @@ static struct error *add_track(struct counter_set *set, struct counter *counter,
 			       series->values.count };
 	if (counter->is_per_core && !track.core)
 		track.core = TRACK_NO_CORE;
-	if (series->is_shuffled) {
-		size_t size = track.count * sizeof(*track.values);
-		struct store_value *sorted = arena_alloc(&set->memory, size);
-		if (!sorted)
-			return error_no_memory();
-		qsort(memcpy(sorted, track.values, size), track.count, sizeof(*sorted),
-		      compare_times);
-		track.values = sorted;
-	}
+	if (series->is_shuffled && !(track.values = sort_values(set, series)))
+		return error_no_memory();
+	const struct store_value *last = &track.values[track.count - 1];
+	if (last->time_ns >= counter->last_ns)
+		counter->ends_in_gap = last->missed == VALUE_ALL_MISSED;
 	counter->first_ns = MIN(counter->first_ns, track.values->time_ns - track.values->span_ns);
-	counter->last_ns = MAX(counter->last_ns, track.values[track.count - 1].time_ns);
+	counter->last_ns = MAX(counter->last_ns, last->time_ns);
 	return vector_append(&counter->tracks, track) ? NULL : error_no_memory();
 }
 
@@ -92,6 +89,14 @@ static const char *text_of(struct bytes kept)
 	return (const char *)kept.data;
 }
 
+/** A program's modifier comes as its inverse, which no double holds exactly. */
+static uint32_t divisor_of(double multiplier)
+{
+	double divisor = multiplier > 0 ? round(1 / multiplier) : 0;
+	return divisor > 1 && divisor <= UINT32_MAX && 1 / divisor == multiplier ? (uint32_t)divisor
+										 : 0;
+}
+
 static struct error *add_stored(struct counter_set *set, const struct store_counter *stored)
 {
 	const struct counter_record *record = &stored->record;
@@ -112,6 +117,8 @@ static struct error *add_stored(struct counter_set *set, const struct store_coun
 		.remedy = text_of(record->remedy),
 		.is_amount = record->class == COUNTER_DELTA || record->class == COUNTER_INCIDENT,
 		.is_traced = stored->is_traced,
+		.divisor = divisor_of(stored->multiplier),
+		.states = record->states,
 	};
 	if (!vector_append(&set->all, counter))
 		return error_no_memory();
@@ -121,7 +128,7 @@ static struct error *add_stored(struct counter_set *set, const struct store_coun
 /** Some names have an equals sign too, such as a raw event or a file with a regex. */
 static bool is_definition(const struct counter_set *set, const char *request)
 {
-	return strchr(request, '=') && !counter_set_find(set, request);
+	return strchr(request, '=') && !counter_set_find_any(set, request);
 }
 
 static char *defined_name(struct counter_set *set, const char *request)
@@ -150,6 +157,7 @@ static struct error *add_defined(struct counter_set *set, const char *request)
 		.spec = { name, "", "", "", "", "", COUNTER_DELTA, DISPLAY_ACCUMULATE, 0, 1, 0,
 			  formula },
 		.remedy = "",
+		.is_users = true,
 	};
 	if (!vector_append(&set->all, counter))
 		return error_no_memory();
@@ -158,21 +166,14 @@ static struct error *add_defined(struct counter_set *set, const char *request)
 	return error ? error_create(ERROR_USAGE, "--counter %s: %s", name, error->message) : NULL;
 }
 
-static struct error *no_such_counter(const struct counter_set *set, const char *name)
-{
-	return error_create(ERROR_NOT_FOUND, "the capture has no counter '%s'; %s", name,
-			    set->all.count ? "gharial report --view counters lists those it has"
-					   : "record with --counter");
-}
-
 static struct error *check_inputs(const struct counter_set *set, const struct store *store,
 				  const struct counter *counter)
 {
 	for (size_t i = 0; i < formula_input_count(counter->formula); i++) {
 		const char *input = formula_input(counter->formula, i);
-		if (!counter_set_find(set, input) &&
+		if (!counter_set_find_any(set, input) &&
 		    selection_find_stream(store, input) == store->streams.count)
-			return error_wrap(no_such_counter(set, input), "--counter %s",
+			return error_wrap(counter_set_explain_missing(set, input), "--counter %s",
 					  counter->spec.name);
 	}
 	return NULL;
@@ -198,14 +199,26 @@ static struct error *choose(struct counter_set *set, struct counter *counter)
 	return derived_resolve(set, counter);
 }
 
+/** Programs may give a counter the name of the board's, or define one name in several ways. */
+static struct error *choose_with_namesakes(struct counter_set *set, struct counter *named)
+{
+	TRY(choose(set, named));
+	vector_for_each(counter, &set->all) {
+		if (!named->is_users && counter_is_of_program(counter) &&
+		    !strcasecmp(counter->spec.name, named->spec.name))
+			TRY(choose(set, counter));
+	}
+	return NULL;
+}
+
 static struct error *choose_by(struct counter_set *set, const char *request)
 {
 	const char *name = is_definition(set, request) ? defined_name(set, request) : request;
 	if (!name)
 		return error_no_memory();
-	struct counter *named = counter_set_find(set, name);
-	if (named && !strcasecmp(named->spec.name, name))
-		return choose(set, named);
+	struct counter *named = counter_set_find_any(set, name);
+	if (named && (counter_is_of_program(named) || !strcasecmp(named->spec.name, name)))
+		return choose_with_namesakes(set, named);
 	bool found = false;
 	vector_for_each(counter, &set->all) {
 		if (spec_has_name(&counter->spec, name) || matches_pattern(counter, name)) {
@@ -213,7 +226,7 @@ static struct error *choose_by(struct counter_set *set, const char *request)
 			found = true;
 		}
 	}
-	return found ? NULL : no_such_counter(set, name);
+	return found ? NULL : counter_set_explain_missing(set, name);
 }
 
 struct error *counter_set_init(struct counter_set *set, const struct query *query)

@@ -25,6 +25,10 @@ struct counter {
 	bool is_per_core, is_per_process;
 	bool is_amount; // its values add up: a delta, an incident, or such as the sum of two
 	bool is_traced;
+	bool is_users;		     // the options define it
+	bool ends_in_gap;	     // its latest value says that no more is known
+	uint32_t divisor;	     // if the multiplier stands for a division by this; else 0
+	struct bytes states;	     // as in its record
 	VECTOR(struct track) tracks; // by process, then by core
 	uint64_t first_ns, last_ns;  // from its earliest span to its latest value
 
@@ -56,8 +60,23 @@ struct counter_set {
 struct error *counter_set_init(struct counter_set *set, const struct query *query);
 void counter_set_deinit(struct counter_set *set);
 
-/** By name or else by alias, in any letter case, preferring one that is counted. NULL if none. */
-struct counter *counter_set_find(const struct counter_set *set, const char *name);
+static inline bool counter_is_of_program(const struct counter *counter)
+{
+	return counter->spec.traits & COUNTER_OF_PROGRAM;
+}
+
+/** Whether its values are a program's states. */
+static inline bool counter_has_states(const struct counter *counter)
+{
+	return counter_is_of_program(counter) && !counter->formula &&
+	       counter->spec.class == COUNTER_ACTIVITY;
+}
+
+/** Whether its cores are those of the board, and not a program's own units. */
+static inline bool counter_is_per_cpu(const struct counter *counter)
+{
+	return counter->is_per_core && !counter_is_of_program(counter);
+}
 
 /** Whether it is an amount of time that is shown as a share of its span. */
 static inline bool counter_is_percentage(const struct counter *counter)

@@ -4,6 +4,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "gui-bridge/query/counter_names.h"
+
 /* Formulas that share inputs could otherwise take exponential time. */
 #define MAX_COST 256
 #define MAX_DEPTH 16
@@ -59,13 +61,16 @@ static struct error *inherit(struct counter *counter)
 	bool are_amounts[MAX_COST] = { 0 };
 	counter->is_per_core = true;
 	counter->is_per_process = false;
-	counter->spec.traits |= COUNTER_OF_FOLLOWED;
+	const unsigned shared = COUNTER_OF_FOLLOWED | COUNTER_OF_PROGRAM;
+	counter->spec.traits |= shared;
 	vector_for_each(input, &counter->inputs) {
 		are_amounts[input - counter->inputs.items] =
 			(*input)->is_amount && !counter_is_percentage(*input);
-		counter->is_per_core &= (*input)->is_per_core;
+		counter->is_per_core &=
+			(*input)->is_per_core &&
+			counter_is_per_cpu(*input) == counter_is_per_cpu(counter->inputs.items[0]);
 		counter->is_per_process |= (*input)->is_per_process;
-		counter->spec.traits &= (*input)->spec.traits | ~(unsigned)COUNTER_OF_FOLLOWED;
+		counter->spec.traits &= (*input)->spec.traits | ~shared;
 		vector_for_each(source, &(*input)->sources) {
 			if (!list_has(&counter->sources, *source) &&
 			    !vector_append(&counter->sources, *source))
@@ -85,7 +90,9 @@ static struct error *add_input(struct counter_set *set, struct counter *counter,
 	if (++set->inputs_sought > MAX_INPUTS)
 		return refuse(set, counter, "pick it with --counter",
 			      "the formulas have more than %d inputs", MAX_INPUTS);
-	struct counter *input = counter_set_find(set, name);
+	// The board's formulas never mean a program's counter, whatever that is called.
+	struct counter *input =
+		counter->is_users ? counter_set_find_any(set, name) : counter_set_find(set, name);
 	if (!input)
 		return refuse(set, counter, "record it too, with --counter",
 			      "it needs %s, which is not in the capture", name);

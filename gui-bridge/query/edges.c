@@ -69,7 +69,10 @@ struct error *extent_init(struct extent *extent, const struct series_context *co
 			  const struct counter *counter, struct place place)
 {
 	const struct query *query = context->places.query;
-	*extent = (struct extent){ .context = context, .counter = counter, .place = place };
+	*extent = (struct extent){ .context = context,
+				   .counter = counter,
+				   .place = place,
+				   .windows = bins_windows(context, place) };
 	struct survey survey = { .values = { UINT64_MAX, 0 }, .counters = { UINT64_MAX, 0 } };
 	struct period life = life_of(query->store, place.process);
 	AUTO(vector_deinit) track_list tracks = { 0 };
@@ -79,14 +82,18 @@ struct error *extent_init(struct extent *extent, const struct series_context *co
 			if (!place.process || (*track)->process)
 				survey_track(&survey, bins_read_track(context, *source, *track));
 		}
-		widen(&survey.counters, (*source)->first_ns, (*source)->last_ns);
+		widen(&survey.counters, (*source)->first_ns,
+		      (*source)->ends_in_gap ? life.to_ns : (*source)->last_ns);
 		extent->tracks += tracks.count;
 		extent->has_spans |= !counter_is_incident(*source);
 	}
 	extent->step_ns = survey.spans ? survey.spans_ns / survey.spans : 0;
 	if (place.process)
 		survey.counters = survey.values;
-	if (extent->has_spans && extent->tracks)
+	// A program gives values when it likes, so the time before and after them is no gap.
+	if (extent->has_spans && extent->tracks && counter_is_of_program(counter))
+		life = survey.values;
+	else if (extent->has_spans && extent->tracks)
 		trim(&life, &survey, extent->step_ns);
 	widen(&life, survey.values.from_ns, survey.values.to_ns);
 
@@ -175,6 +182,19 @@ static void thin_out(edge_list *edges, uint64_t apart_ns)
 	edges->count = kept + 1;
 }
 
+/** Cuts where regions begin and end, so that no value reaches beyond them. */
+static struct error *add_windows(const struct extent *extent, edge_list *out)
+{
+	vector_for_each(window, extent->windows) {
+		if (!add_edges(out, extent->period,
+			       (struct period){ window->start_ns, window->end_ns }))
+			return error_no_memory();
+	}
+	vector_sort(out, compare_edges);
+	thin_out(out, 0);
+	return NULL;
+}
+
 struct error *edges_of_values(const struct extent *extent, bool no_slivers, edge_list *out)
 {
 	const struct counter *counter = extent->counter;
@@ -195,6 +215,7 @@ struct error *edges_of_values(const struct extent *extent, bool no_slivers, edge
 		return error_no_memory();
 	vector_sort(out, compare_edges);
 	bool merges = extent->has_spans && (no_slivers || extent->tracks > 1);
-	thin_out(out, !merges ? 0 : extent->step_ns ? extent->step_ns / 4 : NS_PER_MS);
-	return NULL;
+	uint64_t skew_ns = counter_is_of_program(counter) ? 0 : NS_PER_MS;
+	thin_out(out, !merges ? 0 : extent->step_ns ? extent->step_ns / 4 : skew_ns);
+	return extent->windows && !no_slivers ? add_windows(extent, out) : NULL;
 }

@@ -11,7 +11,8 @@ struct extent {
 
 	uint64_t origin_ns;   // --from, or the capture's start
 	struct period period; // within the filter and the life of its process; it may be empty
-	uint64_t step_ns;     // the mean span of its deltas, or 0
+	const window_list *windows; // see bins_windows()
+	uint64_t step_ns;	    // the mean span of its deltas, or 0
 	size_t tracks;
 	bool has_spans; // some of its sources are deltas or levels
 };

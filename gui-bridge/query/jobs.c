@@ -160,13 +160,17 @@ struct error *jobs_join(const struct store *store, job_list *out)
 
 bool job_is_selected(const struct job *job, const struct selection *selection)
 {
-	uint64_t first_ns = job->step->time_ns, last_ns = first_ns;
-	if (job->has_start && !job->has_end)
-		last_ns = UINT64_MAX;
-	else if (job->end_ns > first_ns)
-		last_ns = job->end_ns - 1;
-	return selection->threads.items[job->step->thread] && first_ns <= selection->last_ns &&
-	       last_ns >= selection->first_ns;
+	uint32_t thread = job->step->thread;
+	uint64_t start_ns = MIN(job->step->time_ns, UINT64_MAX - 1);
+	uint64_t end_ns =
+		job->has_start && !job->has_end ? UINT64_MAX : MAX(job->end_ns, start_ns + 1);
+	if (!selection->threads.items[thread])
+		return false;
+	if (selection->has_regions)
+		return time_range_ns(windows_first_part(selection_windows(selection, thread),
+							(struct time_range){ start_ns, end_ns })) !=
+		       0;
+	return start_ns <= selection->last_ns && end_ns > selection->first_ns;
 }
 
 const struct store_label *job_view_label(const struct store *store, const struct job *job)

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "gui-bridge/query/counter_names.h"
 #include "gui-bridge/query/derived.h"
 
 #define MAX_METRICS 64

@@ -47,6 +47,12 @@ static double share_counted(const struct store_value *value)
 	return (double)(VALUE_ALL_MISSED - value->missed) / VALUE_ALL_MISSED;
 }
 
+static long double scaled(const struct counter *counter, const struct store_value *value)
+{
+	return counter->divisor ? (long double)value->value / counter->divisor
+				: (long double)value->value * counter->spec.multiplier;
+}
+
 static uint64_t time_of(const struct piece_reader *reader, size_t index)
 {
 	return MAX(reader->track->values[index].time_ns, reader->life.from_ns);
@@ -75,13 +81,15 @@ static void spread_delta(struct piece_reader *reader, size_t index, struct piece
 	const struct counter *counter = reader->counter;
 	const struct store_value *values = reader->track->values;
 	uint64_t earliest_ns = index ? time_of(reader, index - 1) : reader->life.from_ns;
-	piece->period.from_ns = MAX(values[index].time_ns - values[index].span_ns, earliest_ns);
+	uint64_t stated_ns =
+		counter_is_of_program(counter) ? 0 : values[index].time_ns - values[index].span_ns;
+	piece->period.from_ns = MAX(stated_ns, earliest_ns);
 	for (; reader->next < reader->track->count &&
 	       values[reader->next].time_ns == values[index].time_ns;
 	     reader->next++) {
 		if (values[reader->next].missed == VALUE_ALL_MISSED)
 			continue;
-		piece->amount += (long double)values[reader->next].value * counter->spec.multiplier;
+		piece->amount += scaled(counter, &values[reader->next]);
 		piece->counted =
 			piece->is_known ? piece->counted : share_counted(&values[reader->next]);
 		piece->is_known = true;
@@ -90,7 +98,7 @@ static void spread_delta(struct piece_reader *reader, size_t index, struct piece
 	double scale = counter_is_percentage(counter) ? 100
 		       : counter_is_rate(counter)     ? (double)NS_PER_S
 						      : 0;
-	piece->reading = (double)piece->amount;
+	piece->reading = piece->amount;
 	if (scale != 0)
 		piece->reading = span_ns ? piece->reading * scale / (double)span_ns : 0;
 }
@@ -104,12 +112,13 @@ bool piece_reader_next(struct piece_reader *reader, struct piece *out)
 	const struct counter_spec *spec = &reader->counter->spec;
 	*out = (struct piece){
 		.period = { time_of(reader, index), time_of(reader, index) },
+		.value = value,
 		.is_known = value->missed != VALUE_ALL_MISSED,
 		.counted = share_counted(value),
 	};
 	if (out->is_known) {
-		out->amount = (long double)value->value * spec->multiplier;
-		out->reading = (double)out->amount;
+		out->amount = scaled(reader->counter, value);
+		out->reading = out->amount;
 	}
 	if (spec->class == COUNTER_DELTA)
 		spread_delta(reader, index, out);

@@ -17,11 +17,12 @@ struct error *periods_of_loss(const struct store *store, bool of_traces, period_
 size_t periods_find(const period_list *periods, uint64_t time_ns);
 
 struct piece {
-	struct period period; // empty for a moment
+	struct period period;		 // empty for a moment
+	const struct store_value *value; // the first that it comes from
 	bool is_known;
-	long double amount; // of a delta or an incident
-	double reading;	    // as a series shows it: the value, a percentage or a rate
-	double counted;	    // the share of the period in which it was really counted
+	long double amount;  // of a delta or an incident
+	long double reading; // as a series shows it: the value, a percentage or a rate
+	double counted;	     // the share of the period in which it was really counted
 };
 
 /** Begin with `next` at 0. */

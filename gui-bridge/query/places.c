@@ -69,6 +69,11 @@ static struct place place_of(const struct places *places, const struct counter *
 	struct place place = { .process = process };
 	if (!counter->is_per_core || !core)
 		return place;
+	if (counter_is_of_program(counter)) {
+		place.is_unit = places->per == PER_CORE;
+		place.core = place.is_unit ? core : 0;
+		return place;
+	}
 	if (places->per == PER_CORE || places->query->selection.cpu.set)
 		place.core = core;
 	if (places->per != PER_BOARD)
@@ -79,7 +84,8 @@ static struct place place_of(const struct places *places, const struct counter *
 static bool is_selected(const struct selection *selection, const struct counter *counter,
 			const struct track *track)
 {
-	if (counter->is_per_core && selection->cpu.set && track->core != selection->cpu.value + 1)
+	if (counter_is_per_cpu(counter) && selection->cpu.set &&
+	    track->core != selection->cpu.value + 1)
 		return false;
 	if (!counter->is_per_process)
 		return true;
@@ -103,7 +109,8 @@ struct error *places_list(const struct places *places, const struct counter *cou
 		}
 	}
 	// No incidents is an answer too, and so is a core without values.
-	uint32_t core = selection->cpu.set ? selection->cpu.value + 1 : 0;
+	uint32_t core =
+		selection->cpu.set && counter_is_per_cpu(counter) ? selection->cpu.value + 1 : 0;
 	if (!out->count && !(counter->is_per_process && selection->narrows_tasks) &&
 	    !vector_append(out, place_of(places, counter, core, 0)))
 		return error_no_memory();
@@ -155,7 +162,8 @@ static void note_unnarrowed(struct query *query, const counter_list *counters, b
 	size_t count = 0;
 	vector_for_each(item, counters) {
 		const struct counter *counter = *item;
-		if (counter->problem || (by_core ? counter->is_per_core : counter->is_per_process))
+		if (counter->problem ||
+		    (by_core ? counter_is_per_cpu(counter) : counter->is_per_process))
 			continue;
 		if (++count <= NAMES_IN_A_NOTE)
 			buffer_printf(&names, "%s%s", count > 1 ? ", " : "", counter->spec.name);

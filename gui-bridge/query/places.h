@@ -13,6 +13,7 @@ struct place {
 	uint32_t core; // as in a track
 	const struct cluster *cluster;
 	uint32_t process; // likewise
+	bool is_unit;	  // its core is one of a program's own
 };
 
 typedef VECTOR(struct place) place_list;

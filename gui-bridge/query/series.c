@@ -5,12 +5,47 @@
 #include "gui-bridge/query/edges.h"
 #include "protocol/base/clock.h"
 
+static int compare_ranges(const void *left, const void *right)
+{
+	const struct time_range *a = left, *b = right;
+	return COMPARE(a->start_ns, b->start_ns);
+}
+
+/** Counters know no threads, so a process has the windows of all of its own. */
+static struct error *find_process_windows(struct series_context *context,
+					  const struct selection *selection)
+{
+	const struct store *store = selection->store;
+	if (!selection->thread_windows.count)
+		return NULL;
+	if (!vector_resize(&context->process_windows, store->processes.count))
+		return error_no_memory();
+	for (uint32_t i = 0; i < store->threads.count; i++) {
+		window_list *own = &context->process_windows.items[store->threads.items[i].process];
+		vector_for_each(window, selection_windows(selection, i)) {
+			if (!vector_append(own, *window))
+				return error_no_memory();
+		}
+	}
+	vector_for_each(own, &context->process_windows) {
+		AUTO(vector_deinit) window_list parts = *own;
+		*own = (window_list){ 0 };
+		vector_sort(&parts, compare_ranges);
+		vector_for_each(part, &parts) {
+			if (!windows_add(own, *part))
+				return error_no_memory();
+		}
+	}
+	return NULL;
+}
+
 struct error *series_context_init(struct series_context *context, const struct query *query,
 				  enum per usual)
 {
 	*context = (struct series_context){ 0 };
 	TRY(counter_set_init(&context->counters, query));
 	TRY(places_init(&context->places, query, usual));
+	TRY(find_process_windows(context, &query->selection));
 	TRY(periods_of_loss(query->store, false, &context->losses[false]));
 	return periods_of_loss(query->store, true, &context->losses[true]);
 }
@@ -19,6 +54,9 @@ void series_context_deinit(struct series_context *context)
 {
 	counter_set_deinit(&context->counters);
 	places_deinit(&context->places);
+	vector_for_each(windows, &context->process_windows)
+		vector_deinit(windows);
+	vector_deinit(&context->process_windows);
 	for (size_t i = 0; i < ARRAY_SIZE(context->losses); i++)
 		vector_deinit(&context->losses[i]);
 }
@@ -60,7 +98,8 @@ struct error *series_read(const struct series_context *context, const struct cou
 	bool of_moments = !interval_ns && counter_is_incident(counter) && !counter_is_rate(counter);
 	for (size_t i = 0; i < bins.count; i++) {
 		const struct bin *bin = &bins.items[i];
-		if (of_moments && bin->is_empty && bin->covered > 0)
+		if ((of_moments && bin->is_empty && bin->covered > 0) ||
+		    !bins_selected_ns(extent.windows, &edges.items[i]))
 			continue;
 		uint64_t span_ns = edges.items[i + 1] - edges.items[i];
 		struct series_point point = {
@@ -70,6 +109,7 @@ struct error *series_read(const struct series_context *context, const struct cou
 								  : span_ns,
 			.value = bin->value,
 			.counted = isnan(bin->value) ? NAN : bin->counted,
+			.only = bin->only,
 		};
 		if (!vector_append(out, point))
 			return error_no_memory();
@@ -88,11 +128,11 @@ static struct error *follow_over_time(const struct extent *extent, struct series
 	long double weighted = 0, time_ns = 0;
 	summary->min = summary->max = NAN;
 	vector_for_each(bin, &bins) {
-		summary->min = fmin(summary->min, bin->low);
-		summary->max = fmax(summary->max, bin->high);
+		summary->min = fminl(summary->min, bin->low);
+		summary->max = fmaxl(summary->max, bin->high);
 		if (isnan(bin->mean))
 			continue;
-		weighted += (long double)bin->mean * bin->covered_ns;
+		weighted += bin->mean * bin->covered_ns;
 		time_ns += bin->covered_ns;
 	}
 	if (!extent->counter->formula && extent->tracks > 1 && time_ns > 0)

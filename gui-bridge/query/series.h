@@ -19,8 +19,9 @@ void series_context_deinit(struct series_context *context);
 struct series_point {
 	uint64_t time_ns; // at which it begins, from the capture's start
 	uint64_t span_ns; // 0 for an incident
-	double value;
-	double counted; // as in a summary
+	long double value;
+	double counted;			// as in a summary
+	const struct store_value *only; // as in a bin
 };
 
 typedef VECTOR(struct series_point) point_list;
@@ -37,7 +38,7 @@ struct error *series_count(const struct series_context *context, const struct co
 			   struct place place, uint64_t interval_ns, uint64_t *out);
 
 struct series_summary {
-	double min, max, mean;
+	long double min, max, mean;
 	long double sum;
 	double rate;	// the sum per second
 	double covered; // the share of the time that has values

@@ -24,7 +24,7 @@ static bool keep_texts(struct store *store, struct counter_record *record)
 	struct bytes *const texts[] = {
 		&record->name,	     &record->aliases,	   &record->title,   &record->label,
 		&record->unit,	     &record->description, &record->formula, &record->problem,
-		&record->multiplier, &record->remedy,
+		&record->multiplier, &record->remedy,	   &record->states,
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
 		if (!keep_text(store, texts[i]))
@@ -94,10 +94,12 @@ static struct error *append_value(struct store_counter *counter, uint32_t core, 
 static struct error *add_value(struct store *store, const struct value_record *record,
 			       bool is_traced)
 {
-	uint32_t index, process = 0;
+	uint32_t index, process = 0, thread = 0;
 	TRY(find_row(&store->counters.ids, "counter", record->counter, &index));
 	if (record->process)
 		TRY(find_row(&store->intake.processes, "process", record->process, &process));
+	if (record->thread)
+		TRY(find_row(&store->intake.threads, "thread", record->thread, &thread));
 	if (record->core > UINT16_MAX + 1)
 		return out_of_range("cpu", record->core - 1);
 	if (record->time_ns > INT64_MAX)
@@ -109,6 +111,7 @@ static struct error *add_value(struct store *store, const struct value_record *r
 		.span_ns = MIN(record->span_ns, record->time_ns),
 		.value = (int64_t)zigzag_decode(record->value),
 		.missed = (uint32_t)MIN(record->missed, VALUE_ALL_MISSED),
+		.thread = record->thread ? thread + 1 : 0,
 	};
 	if (store->mode == STORE_EVERYTHING)
 		TRY(append_value(counter, (uint32_t)record->core, record->process ? process + 1 : 0,

@@ -16,6 +16,7 @@ struct store_value {
 	uint64_t span_ns; // no more than the time
 	int64_t value;
 	uint32_t missed; // up to VALUE_ALL_MISSED
+	uint32_t thread; // its index plus one, or 0
 };
 
 /** The values of a counter on one core and in one process. */

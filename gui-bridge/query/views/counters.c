@@ -8,39 +8,28 @@
 #define NOTABLE_GAP 0.01
 
 static const struct table_column columns[] = {
-	{ "counter", NULL, TABLE_NAME },
-	{ "unit", NULL, TABLE_LABEL },
-	{ "min", NULL, TABLE_AMOUNT },
-	{ "max", NULL, TABLE_AMOUNT },
-	{ "mean", NULL, TABLE_AMOUNT },
-	{ "sum", NULL, TABLE_AMOUNT },
-	{ "rate", NULL, TABLE_AMOUNT },
-	{ "cpu", NULL, TABLE_ID },
-	{ "cluster", NULL, TABLE_LABEL },
-	{ "pid", NULL, TABLE_ID },
-	{ "process", NULL, TABLE_LABEL },
-	{ "title", NULL, TABLE_LABEL },
-	{ "label", NULL, TABLE_LABEL },
-	{ "class", NULL, TABLE_LABEL },
-	{ "scope", NULL, TABLE_LABEL },
-	{ "covered", NULL, TABLE_AMOUNT },
-	{ "counted", NULL, TABLE_AMOUNT },
-	{ "multiplexed", NULL, TABLE_LABEL },
-	{ "note", NULL, TABLE_TEXT },
-	{ NULL, "Counter", TABLE_NAME },
-	{ NULL, "Where", TABLE_LABEL },
-	{ NULL, "Total", TABLE_AMOUNT },
-	{ NULL, "Mean", TABLE_AMOUNT },
-	{ NULL, "Min", TABLE_AMOUNT },
-	{ NULL, "Max", TABLE_AMOUNT },
-	{ NULL, "Note", TABLE_TEXT },
-	{ 0 },
+	{ "counter", NULL, TABLE_NAME },   { "unit", NULL, TABLE_LABEL },
+	{ "min", NULL, TABLE_AMOUNT },	   { "max", NULL, TABLE_AMOUNT },
+	{ "mean", NULL, TABLE_AMOUNT },	   { "sum", NULL, TABLE_AMOUNT },
+	{ "rate", NULL, TABLE_AMOUNT },	   { "cpu", NULL, TABLE_ID },
+	{ "cluster", NULL, TABLE_LABEL },  { "pid", NULL, TABLE_ID },
+	{ "process", NULL, TABLE_LABEL },  { "title", NULL, TABLE_LABEL },
+	{ "label", NULL, TABLE_LABEL },	   { "class", NULL, TABLE_LABEL },
+	{ "scope", NULL, TABLE_LABEL },	   { "covered", NULL, TABLE_AMOUNT },
+	{ "counted", NULL, TABLE_AMOUNT }, { "multiplexed", NULL, TABLE_LABEL },
+	{ "note", NULL, TABLE_TEXT },	   { "source", NULL, TABLE_LABEL },
+	{ "state", NULL, TABLE_LABEL },	   { NULL, "Counter", TABLE_NAME },
+	{ NULL, "State", TABLE_LABEL },	   { NULL, "Where", TABLE_LABEL },
+	{ NULL, "Total", TABLE_AMOUNT },   { NULL, "Mean", TABLE_AMOUNT },
+	{ NULL, "Min", TABLE_AMOUNT },	   { NULL, "Max", TABLE_AMOUNT },
+	{ NULL, "Note", TABLE_TEXT },	   { 0 },
 };
 
 struct entry {
 	struct place place;
 	struct series_summary summary;
-	bool is_shown; // to people
+	struct cell state; // none, unless it is about one state of an activity
+	bool is_shown;	   // to people
 };
 
 static const char *class_name(const struct counter *counter)
@@ -80,13 +69,6 @@ static void put_note(struct buffer *note, const struct counter *counter,
 	}
 }
 
-/** A double would round a total above 2^53. */
-static struct cell sum_cell(long double sum)
-{
-	bool is_count = sum >= 0 && sum < 0x1p64L && sum == truncl(sum);
-	return is_count ? cell_number((uint64_t)sum) : cell_real((double)sum);
-}
-
 static void add_row(struct table *table, const struct store *store, const struct counter *counter,
 		    const struct entry *entry)
 {
@@ -95,22 +77,24 @@ static void add_row(struct table *table, const struct store *store, const struct
 	AUTO(buffer_deinit) struct buffer note_text = { 0 };
 	put_note(&note_text, counter, summary);
 	struct cell note = table_copy_text(table, &note_text);
-	struct cell name = table_copy_string(table, counter->spec.name);
+	struct cell name = name_cell(table, counter);
 	const char *unit = counter_unit(counter);
-	bool is_share = counter_is_percentage(counter), is_incident = counter_is_incident(counter);
+	bool is_state = entry->state.kind != CELL_NONE;
+	bool is_share = counter_is_percentage(counter) || is_state,
+	     is_incident = counter_is_incident(counter);
 	// People learn more from how often incidents came than from their mean size.
 	bool per_second = counter->is_amount && !is_share;
-	double mean = is_incident ? summary->rate : summary->mean;
+	long double mean = is_incident ? summary->rate : summary->mean;
 	if (!place.caption.size && !strcmp(scope_name(counter), "followed"))
 		place.caption = cell_text("followed");
 
 	struct cell row[] = {
 		name,
 		cell_text(unit),
-		cell_real(summary->min),
-		cell_real(summary->max),
-		cell_real(summary->mean),
-		sum_cell(summary->sum),
+		exact_cell(summary->min),
+		exact_cell(summary->max),
+		exact_cell(summary->mean),
+		exact_cell(summary->sum),
 		cell_real(summary->rate),
 		place.cpu,
 		place.cluster,
@@ -124,9 +108,12 @@ static void add_row(struct table *table, const struct store *store, const struct
 		cell_real(summary->counted),
 		cell_boolean(summary->is_multiplexed),
 		note,
+		source_cell(counter),
+		entry->state,
 		entry->is_shown ? name : cell_none(),
+		is_state ? entry->state : cell_text(""),
 		place.caption,
-		quantity_cell(table, (double)summary->sum, is_share ? "ns" : unit, false),
+		quantity_cell(table, summary->sum, is_share ? "ns" : unit, false),
 		quantity_cell(table, mean, unit, per_second),
 		quantity_cell(table, summary->min, unit, per_second && !is_incident),
 		quantity_cell(table, summary->max, unit, per_second && !is_incident),
@@ -135,10 +122,26 @@ static void add_row(struct table *table, const struct store *store, const struct
 	table_add_row(table, row);
 }
 
+static struct error *add_states(struct table *table, const struct series_context *context,
+				const struct counter *counter, const activity_state_list *states,
+				struct entry entry)
+{
+	AUTO(vector_deinit) state_time_list times = { 0 };
+	TRY(activity_measure(context, counter, entry.place, &times));
+	entry.summary.min = entry.summary.max = NAN;
+	vector_for_each(time, &times) {
+		entry.state = state_cell(table, states, time->state);
+		entry.summary.sum = time->time_ns;
+		entry.summary.mean = time->percent;
+		add_row(table, context->places.query->store, counter, &entry);
+	}
+	return NULL;
+}
+
 static double size_of(const struct entry *entry)
 {
 	const struct series_summary *summary = &entry->summary;
-	return fmax(isnan(summary->sum) ? summary->max : (double)summary->sum, -INFINITY);
+	return fmax((double)(isnan(summary->sum) ? summary->max : summary->sum), -INFINITY);
 }
 
 static int compare_largest_first(const void *left, const void *right)
@@ -156,6 +159,8 @@ static struct error *add_counter(struct table *table, const struct series_contex
 	const struct query *query = context->places.query;
 	AUTO(vector_deinit) place_list places = { 0 };
 	AUTO(vector_deinit) VECTOR(struct entry) entries = { 0 };
+	AUTO(vector_deinit) activity_state_list states = { 0 };
+	TRY(activity_list_states(counter, &states));
 	TRY(places_list(&context->places, counter, &places));
 	vector_for_each(place, &places) {
 		struct entry entry = { .place = *place, .is_shown = true };
@@ -172,6 +177,8 @@ static struct error *add_counter(struct table *table, const struct series_contex
 	for (size_t i = 0; i < entries.count; i++) {
 		entries.items[i].is_shown = !is_brief || i < SCREEN_PROCESSES;
 		add_row(table, query->store, counter, &entries.items[i]);
+		if (states.count)
+			TRY(add_states(table, context, counter, &states, entries.items[i]));
 	}
 	return NULL;
 }

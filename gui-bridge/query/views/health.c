@@ -65,8 +65,7 @@ static uint64_t count_annotations(const struct query *query)
 	vector_for_each(annotation, &store->annotations) {
 		if (annotation->kind != ANNOTATION_VISUAL ||
 		    store->visuals.list.items[annotation->number].is_whole)
-			count += selection_has_moment(&query->selection, annotation->thread,
-						      annotation->time_ns);
+			count += selection_has_annotation(&query->selection, annotation);
 	}
 	return count;
 }

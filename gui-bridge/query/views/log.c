@@ -141,8 +141,7 @@ static struct error *fill(struct query *query, struct table *table)
 	AUTO(vector_deinit) log_entry_list entries = { 0 };
 	TRY(log_entries_list(query->store, &entries));
 	vector_for_each(entry, &entries) {
-		if (selection_has_moment(&query->selection, entry->annotation->thread,
-					 entry->annotation->time_ns) &&
+		if (selection_has_annotation(&query->selection, entry->annotation) &&
 		    row_is_wanted(table, query->options))
 			add_row(table, query->store, entry);
 	}

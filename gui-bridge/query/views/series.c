@@ -5,15 +5,27 @@
 #include "gui-bridge/query/view.h"
 
 #define MAX_ROWS 5000000
+/* The column of values is as wide as the widest. */
+#define STATE_CAPTION_SIZE 32
 
 static const struct table_column columns[] = {
-	{ "time_ns", "Time", TABLE_TIME },   { "counter", "Counter", TABLE_NAME },
-	{ "cpu", NULL, TABLE_ID },	     { "value", NULL, TABLE_AMOUNT },
-	{ "span_ns", NULL, TABLE_DURATION }, { "unit", NULL, TABLE_LABEL },
-	{ "cluster", NULL, TABLE_LABEL },    { "pid", NULL, TABLE_ID },
-	{ "process", NULL, TABLE_LABEL },    { "counted", NULL, TABLE_AMOUNT },
-	{ NULL, "Where", TABLE_LABEL },	     { NULL, "Value", TABLE_AMOUNT },
-	{ NULL, "Note", TABLE_TEXT },	     { 0 },
+	{ "time_ns", "Time", TABLE_TIME },
+	{ "counter", "Counter", TABLE_NAME },
+	{ "cpu", NULL, TABLE_ID },
+	{ "value", NULL, TABLE_AMOUNT },
+	{ "span_ns", NULL, TABLE_DURATION },
+	{ "unit", NULL, TABLE_LABEL },
+	{ "cluster", NULL, TABLE_LABEL },
+	{ "pid", NULL, TABLE_ID },
+	{ "process", NULL, TABLE_LABEL },
+	{ "counted", NULL, TABLE_AMOUNT },
+	{ "source", NULL, TABLE_LABEL },
+	{ "state", NULL, TABLE_LABEL },
+	{ "tid", NULL, TABLE_ID },
+	{ NULL, "Where", TABLE_LABEL },
+	{ NULL, "Value", TABLE_AMOUNT },
+	{ NULL, "Note", TABLE_TEXT },
+	{ 0 },
 };
 
 static struct cell note_on(struct table *table, const struct series_point *point)
@@ -26,28 +38,61 @@ static struct cell note_on(struct table *table, const struct series_point *point
 	return cell_text("");
 }
 
-static void add_rows(struct table *table, const struct counter *counter,
-		     const struct place_cells *place, const point_list *points)
+struct point_cells {
+	struct cell state, tid;
+	struct cell value, note; // for people
+};
+
+static struct point_cells describe(struct table *table, const struct store *store,
+				   const struct counter *counter, const activity_state_list *states,
+				   const struct series_point *point)
+{
+	struct point_cells cells = { .note = note_on(table, point) };
+	if (!states->count || !point->only) {
+		cells.value = quantity_cell(table, point->value, counter_unit(counter),
+					    counter_is_rate(counter));
+		return cells;
+	}
+	cells.state = state_cell(table, states, (uint64_t)point->only->value);
+	cells.value = cells.state;
+	cells.value.size = MIN(cells.value.size, STATE_CAPTION_SIZE);
+	if (point->only->thread) {
+		const struct store_thread *thread = &store->threads.items[point->only->thread - 1];
+		cells.tid = cell_number(thread->tid);
+		cells.note = table_format_text(
+			table, "for %s (%u)", name_history_at(&thread->names, point->only->time_ns),
+			thread->tid);
+	}
+	return cells;
+}
+
+static void add_rows(struct table *table, const struct store *store, const struct counter *counter,
+		     const activity_state_list *states, const struct place_cells *place,
+		     const point_list *points)
 {
 	bool is_rate = counter_is_rate(counter);
-	struct cell name = table_copy_string(table, counter->spec.name);
+	struct cell name = name_cell(table, counter);
 	struct cell unit =
 		table_format_text(table, "%s%s", counter_unit(counter), is_rate ? "/s" : "");
 	vector_for_each(point, points) {
+		struct point_cells cells = describe(table, store, counter, states, point);
 		struct cell row[] = {
 			cell_number(point->time_ns),
 			name,
 			place->cpu,
-			cell_real(point->value),
+			exact_cell(point->value),
 			cell_number(point->span_ns),
 			unit,
 			place->cluster,
 			place->pid,
 			place->process,
 			cell_real(point->counted),
+			source_cell(counter),
+			cells.state,
+			cells.tid,
 			place->caption,
-			quantity_cell(table, point->value, counter_unit(counter), is_rate),
-			note_on(table, point),
+			cells.value,
+			cells.note,
 		};
 		table_add_row(table, row);
 	}
@@ -81,12 +126,14 @@ static struct error *add_counter(struct table *table, const struct series_contex
 	const struct query *query = context->places.query;
 	AUTO(vector_deinit) place_list places = { 0 };
 	AUTO(vector_deinit) point_list points = { 0 };
+	AUTO(vector_deinit) activity_state_list states = { 0 };
+	TRY(activity_list_states(counter, &states));
 	TRY(places_list(&context->places, counter, &places));
 	vector_for_each(place, &places) {
 		TRY(series_read(context, counter, *place, query->options->interval_ns,
 				MAX_ROWS - table_row_count(table), &points));
 		struct place_cells cells = place_cells_make(table, query->store, *place);
-		add_rows(table, counter, &cells, &points);
+		add_rows(table, query->store, counter, &states, &cells, &points);
 	}
 	return NULL;
 }
