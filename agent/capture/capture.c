@@ -112,6 +112,7 @@ static struct error *prepare(struct capture *capture, const struct capture_setup
 					    .loop = setup->loop,
 					    .catalog = &capture->catalog,
 					    .is_trusted = setup->is_trusted,
+					    .legacy = setup->legacy,
 					    .facts = &capture->facts,
 					    .command_environment = &capture->command_environment,
 					    .next_round_ns = UINT64_MAX };

@@ -14,6 +14,7 @@
 #pragma once
 
 #include "agent/encode/recorder.h"
+#include "agent/sources/legacy/parent.h"
 #include "agent/system/loop.h"
 #include "agent/system/user.h"
 #include "agent/tasks/images.h"
@@ -27,7 +28,8 @@ struct capture_setup {
 	/** Who a command runs as. With NULL it has the daemon's own user, folder and environment.
 	 */
 	const struct user *run_as;
-	const struct catalog_files *files; // or NULL
+	const struct catalog_files *files;  // or NULL
+	const struct legacy_parent *legacy; // or NULL
 	bool is_trusted; // the settings are from the daemon's own user, not from a remote host
 };
 

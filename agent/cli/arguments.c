@@ -12,6 +12,8 @@ struct seen {
 	const char *serving;
 	const char *local;
 	const char *action;
+	const char *capture;
+	const char *legacy;
 };
 
 static struct error *take_port(struct daemon_config *daemon, const struct options *options)
@@ -39,6 +41,30 @@ static struct error *take_serving_flag(struct arguments *out, const struct optio
 	return NULL;
 }
 
+static struct error *take_legacy_mode(struct arguments *out, const char *source, const char *value)
+{
+	static const char *const names[] = {
+		[LEGACY_LOCAL] = "yes", [LEGACY_OFF] = "no", [LEGACY_WITH_TCP] = "tcp"
+	};
+	for (size_t mode = 0; mode < ARRAY_SIZE(names); mode++) {
+		if (!strcasecmp(value, names[mode])) {
+			out->daemon.legacy_mode = (enum legacy_mode)mode;
+			return NULL;
+		}
+	}
+	return error_create(ERROR_USAGE, "%s wants yes, no or tcp, not '%s'", source, value);
+}
+
+static struct error *take_legacy_variable(struct arguments *out, const struct seen *seen)
+{
+	const char *value = getenv(LEGACY_VARIABLE);
+	bool captures = out->action == ACTION_SERVE || out->action == ACTION_SERVE_PRIVATELY ||
+			out->action == ACTION_RECORD;
+	if (seen->legacy || !captures || !value || !*value)
+		return NULL;
+	return take_legacy_mode(out, LEGACY_VARIABLE, value);
+}
+
 static struct error *choose(struct arguments *out, struct seen *seen, const struct options *options,
 			    enum action action)
 {
@@ -58,6 +84,14 @@ static struct error *take_general_flag(struct arguments *out, struct seen *seen,
 	switch (options->id) {
 	case FLAG_SHOW_KEY:
 		return choose(out, seen, options, ACTION_SHOW_KEY);
+	case FLAG_MARK:
+		if (out->mark)
+			return error_create(ERROR_USAGE, "--mark sets one marker; give it once");
+		out->mark = options->value;
+		return choose(out, seen, options, ACTION_MARK);
+	case FLAG_LEGACY_ANNOTATIONS:
+		seen->legacy = options->spec->name;
+		return take_legacy_mode(out, "--legacy-annotations", options->value);
 	case FLAG_SERVE_FD:
 		TRY(options_number(options, STDERR_FILENO + 1, INT32_MAX, &fd));
 		out->private_fd = (int)fd;
@@ -87,6 +121,8 @@ static struct error *take_general_flag(struct arguments *out, struct seen *seen,
 	case FLAG_IDLE:
 		break;
 	default:
+		if (out->mark)
+			return error_create(ERROR_USAGE, "--mark takes one text; put it in quotes");
 		return error_create(ERROR_USAGE, "unexpected '%s'; a command goes after -A",
 				    options->id == OPTION_DASHES ? "--" : options->value);
 	}
@@ -99,8 +135,10 @@ static struct error *take_flag(struct arguments *out, struct seen *seen, struct 
 		return flags_refuse(options->spec);
 	if (options->id >= FIRST_LOCAL_FLAG)
 		seen->local = options->spec->name;
-	if (options->id >= FIRST_CAPTURE_FLAG)
+	if (options->id >= FIRST_CAPTURE_FLAG) {
+		seen->capture = options->spec->name;
 		return capture_flags_take(out, options);
+	}
 	if (options->id < FIRST_SERVING_FLAG)
 		return take_general_flag(out, seen, options);
 	seen->serving = options->spec->name;
@@ -114,6 +152,11 @@ static struct error *check_mode(const struct arguments *out, const struct seen *
 	if (out->output && (seen->serving || (seen->action && !only_looks)))
 		return error_create(ERROR_USAGE, "--%s has no use with -o, which serves no host",
 				    seen->serving ? seen->serving : seen->action);
+	if (out->mark && (seen->serving || seen->capture))
+		return error_create(
+			ERROR_USAGE,
+			"--%s has no use with --mark, which marks every running capture",
+			seen->serving ? seen->serving : seen->capture);
 	if (!out->output && !only_looks && (seen->local || out->force))
 		return error_create(ERROR_USAGE,
 				    "--%s needs -o FILE; without it, the host says what to record",
@@ -182,7 +225,7 @@ struct error *arguments_parse(char **words, struct arguments *out)
 		TRY(settings_set(&out->settings, "system_wide", "no"));
 	if (out->output && !seen.action)
 		out->action = ACTION_RECORD;
-	return NULL;
+	return take_legacy_variable(out, &seen);
 }
 
 void arguments_deinit(struct arguments *arguments)

@@ -11,6 +11,7 @@ enum action {
 	ACTION_RECORD,
 	ACTION_PRINT,
 	ACTION_PROBE,
+	ACTION_MARK,
 	ACTION_SHOW_KEY,
 	ACTION_SHOW_HELP,
 	ACTION_SHOW_VERSION,
@@ -25,6 +26,7 @@ struct arguments {
 	struct daemon_config daemon; // without `run_as`, `defaults` and `files`
 	const char *run_as;
 	int private_fd;
+	const char *mark;
 
 	struct settings settings; // of the capture, or the defaults of each host's
 	struct gator_files setting_files;

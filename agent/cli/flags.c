@@ -42,6 +42,12 @@ const struct option_spec flag_specs[] = {
 	{ FLAG_CWD, 'w', "app-cwd", "DIR", "run the command in this folder" },
 	{ FLAG_COMMAND, 'A', "app", "COMMAND...", "run the rest of the line, and follow it" },
 
+	HEADING("Annotations:"),
+	{ FLAG_MARK, 0, "mark", "TEXT", "set a marker in the running captures, and exit" },
+	{ FLAG_LEGACY_ANNOTATIONS, 0, "legacy-annotations", "MODE",
+	  "hear programs linked with Arm's library: yes\n(the default), no, or tcp for its ports "
+	  "too" },
+
 	HEADING("About gatord:"),
 	{ FLAG_HELP, 'h', "help", NULL, "show this" },
 	{ FLAG_VERSION, 'v', "version", NULL, "show the version; -V adds the build ID" },
@@ -87,7 +93,7 @@ void flags_print_help(void)
 {
 	puts("Usage: gatord [-p PORT] [--listen ADDR] [--key-file FILE] [-a] [--run-as USER]\n"
 	     "       gatord -o FILE [OPTION]... [-i PIDS | -Q NAME | -A COMMAND...]\n"
-	     "       gatord --show-key\n"
+	     "       gatord --show-key | --mark TEXT\n"
 	     "Profiles this board for a host that holds its key, or to a file.");
 	options_print_help(stdout, flag_specs);
 	puts("\nFurther flags of Arm's gatord; docs/gator.md has their long forms:\n"

@@ -4,6 +4,7 @@
 #include "agent/cli/arguments.h"
 #include "agent/cli/flags.h"
 #include "agent/cli/listings.h"
+#include "agent/mark/mark.h"
 #include "agent/standalone/probe_report.h"
 #include "agent/standalone/standalone.h"
 #include "protocol/base/text.h"
@@ -63,14 +64,17 @@ static struct error *run(char **words, enum exit_status *status)
 	case ACTION_SERVE:
 		return serve(&arguments);
 	case ACTION_SERVE_PRIVATELY:
-		return daemon_serve_private(arguments.private_fd);
+		return daemon_serve_private(arguments.private_fd, arguments.daemon.legacy_mode);
 	case ACTION_RECORD:
-		return standalone_record(&arguments.settings, &arguments.files, arguments.output,
+		return standalone_record(&arguments.settings, &arguments.files,
+					 arguments.daemon.legacy_mode, arguments.output,
 					 arguments.force, status);
 	case ACTION_PRINT:
 		return listings_print(arguments.listings, &arguments.files);
 	case ACTION_PROBE:
 		return probe_report_write(&arguments.settings, &arguments.files, arguments.force);
+	case ACTION_MARK:
+		return mark_set(arguments.mark);
 	case ACTION_SHOW_KEY:
 		return daemon_show_key(arguments.daemon.key_file);
 	case ACTION_SHOW_BUILD:

@@ -36,6 +36,7 @@ struct daemon {
 	uint64_t paused_until_ns; // for accepting
 	struct lobby *lobby;
 	struct workers workers;
+	struct legacy_parent *legacy; // workers use it after daemon_close()
 };
 
 static void make_hello(struct properties *hello, bool runs_commands)
@@ -124,7 +125,10 @@ static struct error *daemon_open(struct daemon *daemon, const struct daemon_conf
 	TRY(config->is_local ? listener_open_local(&daemon->listener.fd)
 			     : listener_open(config->listen_address, config->port,
 					     &daemon->listener.fd, &bound));
+	TRY(legacy_parent_create(&daemon->loop, config->legacy_mode, &daemon->legacy));
 
+	if (legacy_parent_is_second(daemon->legacy))
+		console_say("warning: " LEGACY_NAMES_TAKEN);
 	warn_about_key(&daemon->key, config->allows_commands ? config->run_as : NULL);
 	if (config->is_local)
 		puts("Socket @" LISTENER_LOCAL_NAME);
@@ -141,6 +145,7 @@ static void daemon_close(struct daemon *daemon)
 {
 	// The loop goes first: a worker shares it with the daemon, and must not change it.
 	loop_deinit(&daemon->loop);
+	legacy_parent_let_go(daemon->legacy);
 	workers_deinit(&daemon->workers);
 	lobby_destroy(daemon->lobby);
 	fd_close(&daemon->listener.fd);
@@ -221,7 +226,11 @@ struct error *daemon_run(const struct daemon_config *config)
 	if (!error)
 		error = daemon_serve(&daemon, &session, &is_worker);
 	daemon_close(&daemon);
-	return is_worker ? serve_request(&session) : error;
+	session.legacy = daemon.legacy;
+	if (is_worker)
+		error = serve_request(&session);
+	legacy_parent_destroy(daemon.legacy);
+	return error;
 }
 
 /** Leaves @p request empty if the host goes away without one. */
@@ -241,7 +250,7 @@ static struct error *await_private_request(int fd, struct request *request)
 	return NULL;
 }
 
-struct error *daemon_serve_private(int fd)
+struct error *daemon_serve_private(int fd, enum legacy_mode legacy_mode)
 {
 	// Without a key to prove, only a local socket will do: there is no plain-text TCP mode.
 	int domain = 0;
@@ -258,6 +267,7 @@ struct error *daemon_serve_private(int fd)
 	return serve_request(&(struct session_setup){ .request = &request,
 						      .is_private = true,
 						      .defaults = &no_defaults,
+						      .legacy_mode = legacy_mode,
 						      .release_fd = -1 });
 }
 

@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+#include "agent/sources/legacy/parent.h"
 #include "agent/system/user.h"
 #include "protocol/counters/catalog.h"
 
@@ -17,6 +18,7 @@ struct daemon_config {
 	const struct user *run_as;	   // who those or the board's own command run as, or NULL
 	const struct properties *defaults; // see defaults.h
 	const struct catalog_files *files;
+	enum legacy_mode legacy_mode;
 };
 
 /** Listens, prints "Gator ready", and serves until SIGINT or SIGTERM. */
@@ -26,7 +28,7 @@ struct error *daemon_run(const struct daemon_config *config);
  * Serves one capture, without TLS, to the gharial that started this process and holds the other end
  * of the socket pair @p fd. A command runs as the caller, with the caller's standard descriptors.
  */
-struct error *daemon_serve_private(int fd);
+struct error *daemon_serve_private(int fd, enum legacy_mode legacy_mode);
 
 /** Prints the key on standard output, making it first if there is none. */
 struct error *daemon_show_key(const char *key_file);

@@ -27,6 +27,7 @@ struct session {
 
 	struct settings settings;
 	struct sink sink;
+	struct legacy_parent *own_legacy;
 	struct capture *capture;
 	bool is_held; // until the host has sent its first unwind rules
 	bool stop_wanted;
@@ -36,6 +37,7 @@ struct session {
 
 static void session_release(struct session *session)
 {
+	legacy_parent_let_go(session->own_legacy);
 	if (session->release_fd >= 0)
 		TEMP_FAILURE_RETRY(write(session->release_fd, "", 1));
 	fd_close(&session->release_fd);
@@ -151,11 +153,16 @@ static struct error *session_start(struct session *session, const struct session
 	*code = "failed";
 	if (properties_contain(&session->request->start, "hold", "yes"))
 		TRY(session_hold(session));
+	if (setup->is_private)
+		TRY(legacy_parent_create(&session->loop, setup->legacy_mode, &session->own_legacy));
+	const struct legacy_parent *legacy =
+		setup->is_private ? session->own_legacy : setup->legacy;
 	return capture_start(&(struct capture_setup){ .settings = &session->settings,
 						      .loop = &session->loop,
 						      .sink = &session->sink,
 						      .run_as = setup->run_as,
 						      .files = setup->files,
+						      .legacy = legacy,
 						      .is_trusted = setup->is_private },
 			     &session->capture);
 }
@@ -229,6 +236,7 @@ struct error *session_run(const struct session_setup *setup)
 	rules_receiver_deinit(&session.rules);
 	uploader_deinit(&session.uploader);
 	capture_destroy(session.capture);
+	legacy_parent_destroy(session.own_legacy);
 	settings_deinit(&session.settings);
 	signals_deinit(&session.signals);
 	loop_deinit(&session.loop);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/daemon/request.h"
+#include "agent/sources/legacy/parent.h"
 #include "agent/system/user.h"
 #include "protocol/counters/catalog.h"
 
@@ -14,6 +15,9 @@ struct session_setup {
 	bool allows_commands;
 	const struct properties *defaults; // see defaults.h
 	const struct catalog_files *files; // or NULL
+	/** The daemon's, or NULL. A private session makes its own, in the given mode. */
+	const struct legacy_parent *legacy;
+	enum legacy_mode legacy_mode;
 	/** Taken over, or -1. A byte is written to it as soon as the next capture may begin. */
 	int release_fd;
 };

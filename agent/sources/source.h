@@ -29,6 +29,7 @@ struct source_context {
 	uint64_t start_ns;   // set before arm(); nothing earlier belongs to the capture
 	struct notes *notes; // these two from arm() to the last round
 	struct coprocessors *coprocessors;
+	const struct legacy_parent *legacy; // NULL if Arm's library is not served
 
 	struct properties *facts; // open() and arm() may add to what the capture says of itself
 	struct properties *command_environment; // open() may add variables for the command

@@ -15,6 +15,7 @@ struct standalone {
 	struct sink sink;
 	struct capture_file file;
 	struct sampled_code code;
+	struct legacy_parent *legacy;
 	struct capture *capture;
 	size_t findings_shown;
 };
@@ -22,6 +23,7 @@ struct standalone {
 static void standalone_deinit(struct standalone *standalone)
 {
 	capture_destroy(standalone->capture);
+	legacy_parent_destroy(standalone->legacy);
 	sampled_code_deinit(&standalone->code);
 	capture_file_deinit(&standalone->file);
 	signals_deinit(&standalone->signals);
@@ -117,7 +119,8 @@ static void show_totals(const struct standalone *standalone)
 }
 
 struct error *standalone_record(const struct settings *settings, const struct catalog_files *files,
-				const char *path, bool force, enum exit_status *status)
+				enum legacy_mode legacy, const char *path, bool force,
+				enum exit_status *status)
 {
 	AUTO(standalone_deinit)
 	struct standalone standalone = {
@@ -129,17 +132,22 @@ struct error *standalone_record(const struct settings *settings, const struct ca
 	TRY(loop_init(&standalone.loop));
 	TRY(signals_init(&standalone.signals, &standalone.loop,
 			 (const int[]){ SIGINT, SIGTERM, signals_hang_up(), 0 }, signal_received));
+	TRY(legacy_parent_create(&standalone.loop, legacy, &standalone.legacy));
 	TRY(capture_start(&(struct capture_setup){ .settings = settings,
 						   .loop = &standalone.loop,
 						   .sink = &standalone.sink,
 						   .files = files,
+						   .legacy = standalone.legacy,
 						   .is_trusted = true },
 			  &standalone.capture));
 	hand_over_file(&standalone.file);
+	if (legacy_parent_is_second(standalone.legacy))
+		console_say("note: " LEGACY_NAMES_TAKEN);
 	show_findings(&standalone);
 	fputs("Recording\n", stderr);
 
 	struct error *error = record(&standalone);
+	legacy_parent_let_go(standalone.legacy);
 	error_keep_first(&error, append_symbols(&standalone));
 	error_keep_first(&error, capture_file_close(&standalone.file));
 	if (error)

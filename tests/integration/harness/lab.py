@@ -98,6 +98,7 @@ class Lab:
         sanitizer = f"log_path={self._logs}/sanitizer:exitcode=99:print_stacktrace=1"
         return {"PATH": os.environ["PATH"], "LC_ALL": "C.UTF-8", "HOME": home, **xdg,
                 "GHARIAL_STATE_DIR": xdg["XDG_STATE_HOME"] / "gharial",  # root ignores XDG
+                "GHARIAL_LEGACY_ANNOTATIONS": "no",  # a machine has one set of those sockets
                 "ASAN_OPTIONS": sanitizer, "UBSAN_OPTIONS": sanitizer}
 
     def new_path(self, stem, suffix=""):

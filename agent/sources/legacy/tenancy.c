@@ -1,0 +1,102 @@
+#include "agent/sources/legacy/tenancy.h"
+
+#include "agent/encode/recorder.h"
+#include "agent/sources/legacy/parent.h"
+#include "agent/tasks/search.h"
+#include "protocol/base/clock.h"
+
+/** Arm's library starts a thread of this name in each process. */
+#define LIBRARY_THREAD "gator-annotate"
+
+#define TRY_INTERVAL_NS (50 * NS_PER_MS)
+/** Less than the time for which ended threads are remembered. */
+#define CHECK_INTERVAL_NS NS_PER_S
+/** A borrower looks for a claim in each round, and so within a tenth of a second. */
+#define HANDOVER_NS (300 * NS_PER_MS)
+#define HANDOVER_STEP_US 10000
+
+static bool is_claimed(void)
+{
+	AUTO_CLOSE int fd = legacy_connect_local(LEGACY_CLAIM_NAME);
+	return fd >= 0;
+}
+
+static void try_to_listen(struct tenancy *tenancy)
+{
+	if (!tenancy->listening_ns && gate_open_local(tenancy->gate, LEGACY_DATA_NAME))
+		tenancy->listening_ns = clock_now_ns();
+}
+
+static void act_as_first(struct tenancy *tenancy)
+{
+	fd_close(&tenancy->claim_fd); // This also empties its queue.
+	try_to_listen(tenancy);
+	tenancy->is_complete = tenancy->listening_ns != 0;
+	if (tenancy->is_complete)
+		legacy_parent_wake_programs(tenancy->context->legacy);
+	else
+		tenancy->claim_fd = legacy_listen_local(LEGACY_CLAIM_NAME);
+}
+
+static void act_as_second(struct tenancy *tenancy)
+{
+	if (!tenancy->context->settings->command.count || tenancy->is_used)
+		return;
+	if (!is_claimed()) {
+		try_to_listen(tenancy);
+		return;
+	}
+	gate_catch_up(tenancy->gate);
+	gate_shut(tenancy->gate, DOOR_LOCAL);
+	tenancy->listening_ns = 0;
+}
+
+static void act(struct tenancy *tenancy)
+{
+	if (legacy_parent_is_second(tenancy->context->legacy))
+		act_as_second(tenancy);
+	else
+		act_as_first(tenancy);
+}
+
+void tenancy_init(struct tenancy *tenancy, struct source_context *context, struct gate *gate)
+{
+	*tenancy = (struct tenancy){ .context = context, .gate = gate, .claim_fd = -1 };
+	uint64_t deadline_ns = clock_now_ns() + HANDOVER_NS;
+	for (act(tenancy); tenancy->claim_fd >= 0 && clock_now_ns() < deadline_ns; act(tenancy))
+		usleep(HANDOVER_STEP_US);
+}
+
+void tenancy_deinit(struct tenancy *tenancy)
+{
+	fd_close(&tenancy->claim_fd);
+}
+
+/** Most captures have no such program, and are not to be nagged. */
+static void check_for_unheard(struct tenancy *tenancy, uint64_t listening_ns, uint64_t now_ns)
+{
+	const struct thread *thread = tasks_search_followed(
+		tenancy->context->tasks, LIBRARY_THREAD, listening_ns ? listening_ns : UINT64_MAX);
+	tenancy->next_check_ns = thread ? UINT64_MAX : now_ns + CHECK_INTERVAL_NS;
+	if (thread)
+		recorder_add_finding(tenancy->context->recorder, "legacy-annotations-taken",
+				     "record with that gatord, stop it, or link the program with "
+				     "Gharial's libstreamline_annotate",
+				     "annotations of %s (pid %d) may be missing: it uses Arm's "
+				     "library, whose sockets another gatord has",
+				     thread->process->task.name, thread->process->pid);
+}
+
+void tenancy_update(struct tenancy *tenancy, bool is_last)
+{
+	if (tenancy->is_complete)
+		return;
+	uint64_t now_ns = clock_now_ns(), listening_ns = tenancy->listening_ns;
+	if (!is_last && now_ns >= tenancy->next_try_ns) {
+		tenancy->next_try_ns = now_ns + TRY_INTERVAL_NS;
+		act(tenancy);
+	}
+	bool is_due = is_last || tenancy->is_complete || now_ns >= tenancy->next_check_ns;
+	if (is_due && tenancy->next_check_ns != UINT64_MAX)
+		check_for_unheard(tenancy, listening_ns, now_ns);
+}
