@@ -353,5 +353,6 @@ struct error *settings_from_properties(struct settings *settings,
 	properties_for_each(property, properties)
 		TRY(name_setting(settings_set(settings, property->key, property->value),
 				 "the setting ", property->key));
+	settings->command_was_sent = properties_get(properties, "command", NULL) != NULL;
 	return NULL;
 }

@@ -58,6 +58,8 @@ struct settings {
 	uint32_t ring_pages;	 // of each core's ring of samples, or 0 to choose
 	uint32_t pmu_counters;	 // the programmable counters to use at once, or 0 for all
 
+	bool command_was_sent; // by settings_from_properties(), and so is not the board's own
+
 	uint64_t given;	   // see settings_were_given()
 	struct arena text; // for strings that nobody else owns
 };

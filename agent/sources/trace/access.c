@@ -47,11 +47,11 @@ static bool is_in_systems(const char *const *systems, const char *tracepoint)
 	return *systems;
 }
 
-enum access access_to(const char *tracepoint, enum scope scope)
+enum access access_to(const char *tracepoint, bool on_own_command)
 {
-	// The host chose the command. The kernel takes the events off it if it gains privileges.
-	if (scope == SCOPE_COMMAND && (text_starts_with(tracepoint, "syscalls/") ||
-				       text_starts_with(tracepoint, "raw_syscalls/")))
+	// The kernel takes the events off the command if it gains privileges.
+	if (on_own_command && (text_starts_with(tracepoint, "syscalls/") ||
+			       text_starts_with(tracepoint, "raw_syscalls/")))
 		return ACCESS_ALL;
 	if (is_in_systems(device_systems, tracepoint))
 		return ACCESS_DEVICE;

@@ -6,7 +6,8 @@
 
 #include "agent/sources/trace/probe.h"
 
-enum access access_to(const char *tracepoint, enum scope scope);
+/** @p on_own_command says that only a command of the host's own choice is watched. */
+enum access access_to(const char *tracepoint, bool on_own_command);
 
 bool access_allows(enum access access, const struct tracepoint_field *field);
 

@@ -120,7 +120,8 @@ struct obstacle probe_init(struct probe *out, const struct recipe *recipe,
 	out->is_weighted = text_starts_with(name, "sched/sched_stat_");
 	out->scope = choose_scope(out, recipe, settings);
 	out->method = choose_method(out, recipe);
-	out->access = recipe->is_trusted ? ACCESS_ALL : access_to(name, out->scope);
+	bool on_own_command = settings && settings->command_was_sent && out->scope == SCOPE_COMMAND;
+	out->access = recipe->is_trusted ? ACCESS_ALL : access_to(name, on_own_command);
 	if (out->scope != SCOPE_BOARD)
 		out->spec.traits |= COUNTER_OF_FOLLOWED;
 	if (out->method == METHOD_TEXT && !probe_is_level(out))

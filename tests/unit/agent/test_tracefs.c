@@ -71,17 +71,17 @@ static void only_public_fields_leave_the_board(void **state)
 	memcpy(expected + 28, record + 28, 4);
 	memcpy(expected + 36, record + 36, 4);
 
-	probe.access = access_to("ext4/example", SCOPE_BOARD);
+	probe.access = access_to("ext4/example", false);
 	assert_int_equal(access_copy(&probe, bytes_make(record, sizeof(record)), copy).size, 40);
 	assert_memory_equal(copy, expected, sizeof(copy));
 
 	memcpy(expected + 24, record + 24, 4);
 	memcpy(expected + 40, record + 40, 3);
-	probe.access = access_to("net/example", SCOPE_BOARD);
+	probe.access = access_to("net/example", false);
 	assert_int_equal(access_copy(&probe, bytes_make(record, sizeof(record)), copy).size, 44);
 	assert_memory_equal(copy, expected, sizeof(copy));
 
-	assert_int_equal(access_to("netfs/example", SCOPE_COMMAND), ACCESS_NONE);
+	assert_int_equal(access_to("netfs/example", true), ACCESS_NONE);
 }
 
 int main(void)
