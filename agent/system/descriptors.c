@@ -5,7 +5,14 @@
 
 #include "protocol/base/text.h"
 
-struct error *descriptors_close_others(int kept)
+static bool is_among(int fd, const int *fds, size_t count)
+{
+	while (count && fds[count - 1] != fd)
+		count--;
+	return count;
+}
+
+struct error *descriptors_keep_only(const int *fds, size_t count, int kept)
 {
 	DIR *folder = opendir("/proc/self/fd");
 	if (!folder)
@@ -13,12 +20,18 @@ struct error *descriptors_close_others(int kept)
 				    "mount /proc");
 	for (struct dirent *entry; (entry = readdir(folder));) {
 		uint64_t fd;
-		if (text_parse_u64(entry->d_name, INT32_MAX, &fd) && fd > STDERR_FILENO &&
-		    (int)fd != kept && (int)fd != dirfd(folder))
+		if (text_parse_u64(entry->d_name, INT32_MAX, &fd) && (int)fd != kept &&
+		    (int)fd != dirfd(folder) && !is_among((int)fd, fds, count))
 			close((int)fd);
 	}
 	closedir(folder);
 	return NULL;
+}
+
+struct error *descriptors_close_others(int kept)
+{
+	static const int standard[] = { STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO };
+	return descriptors_keep_only(standard, ARRAY_SIZE(standard), kept);
 }
 
 struct rlimit descriptors_raise_limit(void)

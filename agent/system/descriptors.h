@@ -9,6 +9,9 @@
 /** Closes every descriptor above standard error but @p kept. */
 struct error *descriptors_close_others(int kept);
 
+/** Closes every descriptor, the standard ones too, but the @p count in @p fds and @p kept. */
+struct error *descriptors_keep_only(const int *fds, size_t count, int kept);
+
 /** Raises the limit on their number as far as it goes, and gives the limit that held before. */
 struct rlimit descriptors_raise_limit(void);
 

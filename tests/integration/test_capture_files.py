@@ -68,7 +68,7 @@ def test_gatord_on_a_full_disk_says_so_and_keeps_what_it_wrote(lab):
 
     [complaint] = [line for line in recording.process.stderr.splitlines() if "No space" in line]
     assert "full.gcap" in complaint and "; " in complaint
-    assert lab.running() == []
+    wait_until(lambda: not lab.running(), "the command's end")
     kept = lab.folder / "full.gcap"
     health = lab.health(kept)
     assert health["capture_cut"] and health["samples"] == len(Capture(kept).samples) > 0

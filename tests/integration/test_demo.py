@@ -2,7 +2,7 @@
 
 import re
 
-from harness import BUILD, ROOT, require_perf
+from harness import BUILD, ROOT, require_perf, wait_until
 
 
 def run_demo(lab, **options):
@@ -13,7 +13,7 @@ def run_demo(lab, **options):
     before = files()
     demo = lab.start(ROOT / "scripts/demo", env={"GHARIAL_BUILD_DIR": BUILD, "TMPDIR": lab.folder},
                      **options).wait(timeout=600)
-    assert lab.running() == []
+    wait_until(lambda: not lab.running(), "every process to end")
     assert files() == before
 
     parts = re.split(r"^== (.*) ==$", demo.stdout, flags=re.M)

@@ -10,6 +10,7 @@ import pytest
 
 from harness import is_running, wait_until
 from harness.perf import find_perf
+from harness.process import children
 from harness.reader import Capture
 from harness.tracing import (PWRITE, asking_for, bytes_written, require_tracepoints, sums, totals,
                              write_events)
@@ -217,6 +218,24 @@ def test_every_hit_is_counted_or_reported_lost(lab):
     lost = sum(loss.count for epoch in Capture(capture).epochs for loss in epoch.losses
                if loss.subject == LOST_COUNTER_VALUES)
     assert lost > 0 and sums(lab, capture) == {"ftrace_each": calls - lost}
+
+
+def test_a_host_reads_no_arguments_of_the_boards_own_command(lab, writes):
+    daemon = lab.start_daemon("-A", *writes)
+    failed = lab.gharial("record", *daemon.target, "-o", lab.new_path("capture"),
+                         *asking_for(SIZES), status=1)
+    assert "a remote host may not read the field 'count'" in failed.stderr
+
+
+def test_a_child_switches_them_off_and_is_done_before_the_next_program_starts(lab):
+    lab.record("--no-scheduling", *asking_for("none", "syscalls:sys_enter_set*id"), "--", "true")
+    # Orphans are ours, and stay in /proc as zombies.
+    (child,) = [pid for pid in children(os.getpid())
+                if Path(f"/proc/{pid}/comm").read_text() == "gatord-release\n"]
+    second = lab.start_record(*asking_for(PWRITE), "--", "ls", "-l", f"/proc/{child}/fd")
+    second.wait()
+    assert "perf_event" not in second.process.stdout
+    wait_until(lambda: not lab.running(), "every process to end")
 
 
 def test_the_listing_has_a_row_for_each_system(lab, daemon):

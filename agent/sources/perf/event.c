@@ -251,10 +251,6 @@ bool event_plan_make(struct source_context *context, struct event_plan *out)
 
 void event_plan_samples(struct source_context *context, struct event_plan *plan)
 {
-	if (!plan->may_see_kernel && !context->settings->exclude_kernel)
-		recorder_add_finding(context->recorder, "no-kernel-samples",
-				     EVENT_PRIVILEGE_REMEDY("1"),
-				     "time in the kernel is left out: gatord may not sample there");
 	if (context->settings->stacks == STACKS_AUTO)
 		choose_copies(context, plan);
 }

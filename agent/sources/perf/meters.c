@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <strings.h>
 
+#include "agent/system/release.h"
 #include "agent/system/tracefs.h"
 #include "protocol/base/text.h"
 
@@ -245,11 +246,6 @@ static struct error *add_counters(struct perf *perf)
 static struct error *add_off_cpu(struct perf *perf)
 {
 	struct recorder *recorder = perf->context->recorder;
-	if (!perf->plan.may_see_kernel) {
-		recorder_add_finding(recorder, "no-off-cpu", EVENT_PRIVILEGE_REMEDY("1"),
-				     "waits have no stacks: gatord may not sample in the kernel");
-		return NULL;
-	}
 	AUTO(tracepoint_deinit) struct tracepoint tracepoint = { 0 };
 	AUTO_DESTROY(error)
 	struct error *absence = tracepoint_load("sched/sched_switch", &tracepoint);
@@ -260,6 +256,8 @@ static struct error *add_off_cpu(struct perf *perf)
 		.period = 1,
 		.takes_stacks = true,
 	};
+	if (meter.tracepoint && !perf->plan.whole_board)
+		release_await_others();
 	if (!event_can_open(event_for_meter(&perf->plan, &meter, -1), 0, -1))
 		meter.tracepoint = 0;
 	return add_meter(perf, meter);
@@ -275,7 +273,7 @@ struct error *meters_choose(struct perf *perf)
 	vector_for_each(event, &context->settings->events)
 		TRY(add_sampled_event(perf, *event));
 	TRY(add_counters(perf));
-	return context->settings->off_cpu ? add_off_cpu(perf) : NULL;
+	return context->settings->off_cpu && perf->plan.may_see_kernel ? add_off_cpu(perf) : NULL;
 }
 
 struct error *meters_refuse_all(struct source_context *context)

@@ -57,6 +57,20 @@ static struct error *add_cores(struct perf *perf)
 	return rings_open(perf);
 }
 
+/** One cause gets one finding. */
+static void explain_closed_kernel(struct source_context *context, bool takes_samples)
+{
+	const struct settings *settings = context->settings;
+	if (takes_samples && !settings->exclude_kernel)
+		recorder_add_finding(
+			context->recorder, "no-kernel-samples", EVENT_PRIVILEGE_REMEDY("1"),
+			"time in the kernel is left out%s: gatord may not sample there",
+			settings->off_cpu ? ", and waits have no stacks" : "");
+	else if (settings->off_cpu)
+		recorder_add_finding(context->recorder, "no-off-cpu", EVENT_PRIVILEGE_REMEDY("1"),
+				     "waits have no stacks: gatord may not sample in the kernel");
+}
+
 static struct error *prepare_samples(struct perf *perf)
 {
 	struct source_context *context = perf->context;
@@ -67,6 +81,8 @@ static struct error *prepare_samples(struct perf *perf)
 	}
 	properties_add(context->facts, "kernel_samples",
 		       samplers && perf->plan.kernel ? "yes" : "no");
+	if (!perf->plan.may_see_kernel)
+		explain_closed_kernel(context, samplers);
 	if (!samplers)
 		return NULL;
 	event_plan_samples(context, &perf->plan);

@@ -1,6 +1,7 @@
 #include "agent/sources/sched/feeds.h"
 
 #include "agent/encode/recorder.h"
+#include "agent/system/release.h"
 #include "protocol/base/clock.h"
 
 /* At 100,000 switches a second on one core, these last for about 30 and 25 ms. */
@@ -16,8 +17,22 @@ static void close_all(struct feeds *feeds)
 	feeds->all.count = 0;
 }
 
+static void release_tracepoints(struct feeds *feeds)
+{
+	AUTO(vector_deinit) VECTOR(int) fds = { 0 };
+	vector_for_each(item, &feeds->all) {
+		struct feed *feed = *item;
+		while (feed->events.count &&
+		       vector_append(&fds, feed->events.items[feed->events.count - 1]))
+			feed->events.count--;
+	}
+	release_in_background(fds.items, fds.count);
+}
+
 void feeds_deinit(struct feeds *feeds)
 {
+	if (feeds->plan.reach == REACH_TRACEPOINTS)
+		release_tracepoints(feeds);
 	close_all(feeds);
 	vector_deinit(&feeds->all);
 	free(feeds->scratch);

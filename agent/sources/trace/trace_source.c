@@ -3,6 +3,7 @@
 #include "agent/sources/trace/cells.h"
 #include "agent/sources/trace/hits.h"
 #include "agent/sources/trace/selection.h"
+#include "agent/system/release.h"
 #include "protocol/base/clock.h"
 #include "protocol/base/file.h"
 
@@ -26,11 +27,15 @@ static size_t count_cores(const struct source_context *context)
 static void trace_destroy(void *source)
 {
 	struct trace *trace = source;
+	AUTO(vector_deinit) VECTOR(int) last_events = { 0 };
 	vector_for_each(probe, &trace->probes) {
 		for (uint32_t cpu = 0; probe->cells && cpu < trace->cores.count; cpu++)
 			fd_close(&probe->cells[cpu].fd);
+		if (vector_append(&last_events, probe->trial_fd))
+			fd_take(&probe->trial_fd);
 		probe_deinit(probe);
 	}
+	release_in_background(last_events.items, last_events.count);
 	hits_close_rings(trace);
 	vector_deinit(&trace->probes);
 	vector_deinit(&trace->cores);
@@ -50,6 +55,8 @@ static struct error *trace_open(struct source_context *context, void **source)
 	TRY(selection_make(trace));
 	if (!trace->probes.count)
 		trace_destroy(TAKE(*source));
+	else if (context->settings->command.count)
+		release_await_others();
 	return NULL;
 }
 
