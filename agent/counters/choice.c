@@ -87,6 +87,17 @@ const char *choice_next_open(const struct choice *choice, size_t *cursor)
 	return NULL;
 }
 
+void choice_rename(struct choice *choice, const char *name, const char *new_name)
+{
+	const char *kept = arena_copy(&choice->text, bytes_from_string(new_name));
+	if (!kept)
+		choice_fail(choice, error_no_memory());
+	vector_for_each(request, &choice->requests) {
+		if (kept && request->name == name)
+			*request = (struct request){ kept, .is_optional = request->is_optional };
+	}
+}
+
 const char *choice_name_for(const struct choice *choice, const struct counter_spec *spec)
 {
 	vector_for_each(request, &choice->requests) {

@@ -35,6 +35,9 @@ bool choice_names(const struct choice *choice, const struct counter_spec *spec);
 /** The next name that no source has defined, or NULL. Begin with a @p cursor of 0. */
 const char *choice_next_open(const struct choice *choice, size_t *cursor);
 
+/** Makes the request for @p name, as choice_next_open() gave it, one for @p new_name. */
+void choice_rename(struct choice *choice, const char *name, const char *new_name);
+
 /** Copies @p spec into the capture, under the name that it was asked by, and gives its id. */
 uint64_t choice_define(struct choice *choice, const struct counter_spec *spec);
 

@@ -9,6 +9,7 @@
 #include "protocol/base/console.h"
 
 #define STATUS_PERIOD_NS (250 * NS_PER_MS)
+#define ABSENT " is not counted: "
 #define ERASE_TO_END "\033[K"
 
 static void clear_status(struct record_display *display)
@@ -127,15 +128,53 @@ static void show_status(struct record_display *display, const struct recording *
 	display->status_is_shown = true;
 }
 
+/** Whether it reads "NAME is not counted: CAUSE". If so, it gives those two. */
+static bool split_absence(const struct finding_record *finding, struct bytes *name,
+			  struct bytes *cause)
+{
+	struct bytes text = finding->message;
+	const uint8_t *verb =
+		text.size ? memmem(text.data, text.size, ABSENT, strlen(ABSENT)) : NULL;
+	if (!verb)
+		return false;
+	*name = bytes_make(text.data, (size_t)(verb - text.data));
+	*cause = bytes_make(verb + strlen(ABSENT), text.size - name->size - strlen(ABSENT));
+	return true;
+}
+
+/** Counters that are missing for the same cause share a line. */
+static void put_message(struct record_display *display, const struct finding_record *first,
+			struct buffer *out)
+{
+	struct bytes name, cause, next_cause;
+	if (!split_absence(first, &name, &cause)) {
+		buffer_put(out, first->message.data, first->message.size);
+		return;
+	}
+	buffer_put(out, name.data, name.size);
+	const char *verb = ABSENT;
+	for (; display->findings_shown < store_finding_count(display->store) &&
+	       split_absence(store_finding(display->store, display->findings_shown), &name,
+			     &next_cause) &&
+	       bytes_equal(cause, next_cause);
+	     display->findings_shown++) {
+		buffer_printf(out, ", %.*s", (int)name.size, name.data);
+		verb = " are not counted: ";
+	}
+	buffer_printf(out, "%s%.*s", verb, (int)cause.size, cause.data);
+}
+
 static void show_findings(struct record_display *display)
 {
 	while (display->findings_shown < store_finding_count(display->store)) {
 		const struct finding_record *finding =
 			store_finding(display->store, display->findings_shown++);
+		AUTO(buffer_deinit) struct buffer message = { 0 };
+		put_message(display, finding, &message);
 		begin_line(display);
-		console_say("warning: %.*s%s%.*s", (int)finding->message.size,
-			    finding->message.data, finding->remedy.size ? "; " : "",
-			    (int)finding->remedy.size, finding->remedy.data);
+		console_say("warning: %s%s%.*s", buffer_string(&message),
+			    finding->remedy.size ? "; " : "", (int)finding->remedy.size,
+			    finding->remedy.data);
 	}
 }
 
@@ -184,6 +223,8 @@ void record_display_finish(struct record_display *display)
 	show_loss(totals->lost_samples, "sample");
 	show_loss(totals->lost_annotations, "annotation");
 	show_loss(totals->lost_task_records, "task record");
+	show_loss(totals->lost_scheduling, "scheduling record");
+	show_loss(totals->lost_counter_values, "counter value");
 	if (display->quiet || !display->file->size)
 		return;
 	AUTO(buffer_deinit) struct buffer summary = { 0 };

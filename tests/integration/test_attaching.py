@@ -133,6 +133,7 @@ def test_more_threads_than_descriptors_cost_only_some_threads(lab):
     process.send_signal(signal.SIGUSR1)
     assert cpu_seconds(lab, recording.wait(), "work") > 0
     assert "ulimit -n" in recording.process.stderr
+    assert "follow fewer processes" not in recording.process.stderr
 
 
 def test_a_missing_pid_is_an_error(lab):

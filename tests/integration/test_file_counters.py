@@ -45,8 +45,9 @@ def test_numbers_are_read_in_every_form(lab):
 
 def test_a_running_total_is_exact_across_a_wrap_and_a_reset(lab):
     path = put(lab.new_path("total"), str(2**32 - 10))
-    total, level = f"{path},name:work,delta", f"{path},name:level"
-    recording = lab.start_record(*asking_for("none", total, level), "--", "sleep", "infinity")
+    total, level = "work", "level"
+    recording = lab.start_record(*asking_for("none", f"{path},name:{total},delta",
+                                             f"{path},name:{level}"), "--", "sleep", "infinity")
     wait_until(lambda: readings(recording.capture, total), "a first span")
     put(path, "90")
     wait_until(lambda: sum(readings(recording.capture, total)) == 100, "the wrap")
@@ -58,6 +59,24 @@ def test_a_running_total_is_exact_across_a_wrap_and_a_reset(lab):
     wait_until(lambda: sum(readings(recording.capture, total)) == 105, "more growth")
     row = counter_rows(lab, recording.stop())[total]
     assert (row["sum"], row["title"]) == (105, "work")
+
+
+def test_a_name_is_what_reports_warnings_and_formulas_use(lab):
+    path = put(lab.new_path("text"), "a b 21")
+    events = events_file(lab, 'counter="twice" formula="2 * $half"')
+    capture = lab.record("--events-xml", events, *asking_for(
+        "none", "twice", f"{path},name:half=a * b ([0-9]+)", "/sys/no/such,name:gone"),
+        "--", "sleep", 0.2)
+    assert {name: row["max"] for name, row in counter_rows(lab, capture).items()
+            if name != "cpu-online"} == {"half": 21, "twice": 42, "gone": None}
+    assert findings(lab, capture)["no-counter:gone"]["message"].startswith("gone is not counted")
+
+
+@pytest.mark.parametrize("first", [f"{PID_MAX},name:memory-free,delta", "memory-free"])
+def test_a_name_that_is_taken_is_an_error(lab, first):
+    result = lab.gharial("record", *asking_for(first, f"{PID_MAX},name:memory-free"), "--", "true",
+                         status=1)
+    assert "two counters are named 'memory-free'" in result.stderr
 
 
 def test_a_brief_command_is_counted_whole(lab):
@@ -97,6 +116,13 @@ def test_events_xml_has_gators_meaning(lab):
 def test_a_malformed_request_is_an_error(lab, rest, cause):
     result = lab.gharial("record", "--counter", PID_MAX + rest, "--", "true", status=1)
     assert cause in result.stderr
+
+
+def test_counters_that_are_missing_for_one_cause_share_a_warning(lab):
+    names = [f"/sys/no/such,name:{name}" for name in "ab"] + ["/sys/nor/this,name:c"]
+    stderr = lab.gharial("record", *asking_for(*names), "--", "true").stderr
+    assert "warning: a, b are not counted: cannot read /sys/no/such: " in stderr
+    assert "warning: c is not counted: cannot read /sys/nor/this: " in stderr
 
 
 def test_what_cannot_be_read_says_why(lab):

@@ -31,8 +31,8 @@ static struct error *explain_refusal(struct perf *perf, const struct process *pr
 				    process->pid, process->task.name, cause, remedy);
 	if (!forbidden || !settings_sees_everything(context->settings))
 		recorder_add_finding(context->recorder, "process-not-sampled", remedy,
-				     "process %d (%s) is not sampled in full: %s", process->pid,
-				     process->task.name, cause);
+				     "process %d (%s) is not sampled or counted in full: %s",
+				     process->pid, process->task.name, cause);
 	return NULL;
 }
 

@@ -108,6 +108,13 @@ static bool settle_file(struct poller *poller, struct sensor *sensor, const stru
 					 file->regex, sensor->path, reason));
 		return false;
 	}
+	if (!file->is_from_xml && !poller_wants(poller, spec)) {
+		choice_fail(poller->context->choice,
+			    error_create(ERROR_USAGE,
+					 "two counters are named '%s'; give %s a name: of its own",
+					 spec->name, sensor->path));
+		return false;
+	}
 	if (trial->problem == PROBLEM_NO_NUMBER) {
 		poller_lack(poller, spec, "give a regex whose first group is the number",
 			    "cannot read %s: %s", sensor->path, sensor_explain(trial->problem));
@@ -182,9 +189,10 @@ static struct error *add_request(struct poller *poller, struct files *files, con
 	struct error *error = file_request_parse(text, &request);
 	if (error)
 		return error_wrap(error, "the counter '%s' is malformed", name);
+	if (request.name)
+		choice_rename(poller->context->choice, name, request.name);
 	struct counter_spec spec = {
-		.name = name,
-		.aliases = request.name,
+		.name = request.name ? request.name : name,
 		.title = request.name ? request.name : request.path,
 		.label = request.name ? request.name : text_base_name(request.path),
 		.description = name,

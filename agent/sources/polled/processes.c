@@ -91,11 +91,17 @@ static bool read_resident(struct poller *poller, struct resident *resident)
 
 static void note_full(struct poller *poller, struct processes *processes)
 {
-	if (!processes->is_full)
-		recorder_add_finding(poller->recorder, "many-processes", "follow fewer processes",
-				     "process-memory covers only %zu processes at a time",
-				     processes->residents.count);
+	if (processes->is_full)
+		return;
 	processes->is_full = true;
+	if (processes->residents.count == MAX_PROCESSES)
+		recorder_add_finding(poller->recorder, "many-processes", "follow fewer processes",
+				     "process-memory covers only %d processes at a time",
+				     MAX_PROCESSES);
+	else
+		recorder_add_finding(poller->recorder, "many-processes",
+				     "raise 'ulimit -n' for gatord",
+				     "process-memory leaves out processes: %s", strerror(EMFILE));
 }
 
 static void admit(struct poller *poller, struct processes *processes, struct process *process)
