@@ -259,6 +259,15 @@ def test_the_fall_back_counts_no_wakers(lab, options, warnings):
     assert "not counted" in lab.gharial("report", capture, "--view", "waits").stderr
     codes = [finding["code"] for finding in lab.health(capture)["findings"]]
     assert codes.count("no-wake-ups") == warnings
+    assert not {"no-kernel-samples", "no-off-cpu"} <= set(codes), "one cause, one warning"
+
+
+def test_without_lockable_memory_of_its_own_a_user_has_samples_and_states(lab):
+    # All of a user's rings share an allowance, so this is a user whom no other test takes.
+    capture, told = record(lab, "lock", 5, flags=["--stacks", "fp"], user="bin",
+                           wrapper=["prlimit", "--memlock=0"])
+    assert int(Capture(capture).properties["ring_bytes"]) >= 256 << 10
+    assert_adds_up(lab, capture, told["holder"])
 
 
 def test_an_old_kernel_does_not_tell_preemption(lab):
@@ -312,6 +321,7 @@ def test_a_slow_link_in_a_storm(lab):
     storm.end()
     loss = max(losses(capture, SLOW_LINK), key=lambda loss: loss.count)
     assert loss.count > 1000
+    assert re.search(r"warning: lost .*\d+ scheduling records", recording.process.stderr)
     assert_unknown_through(lab, capture, loss)
 
 

@@ -23,6 +23,8 @@
 /* We wake when a ring is a quarter full, or holds this much, which leaves more for a stall. */
 #define MAX_WAKE_SIZE (4 * MIB)
 #define TASK_RING_SIZE (256 * KIB)
+/* Of a user's lockable memory, this much for each core is left for the scheduler's rings. */
+#define SPARE_SIZE (64 * KIB)
 /* All rings of samples together take at most one part in this many of the board's memory. */
 #define MEMORY_PARTS 16
 
@@ -60,9 +62,21 @@ static bool takes_samples(const struct perf *perf)
 	return load.with_stacks || load.bare;
 }
 
-static int try_size(struct perf *perf, uint32_t size, uint32_t page_size)
+/** The kernel tells how much more may be locked only by granting it. */
+static int try_spare_rings(struct perf *perf, uint32_t size)
 {
-	uint32_t task_size = MAX(MIN(size, (uint32_t)TASK_RING_SIZE), page_size);
+	AUTO_FREE struct ring *spares = calloc(perf->cores.count, sizeof(*spares));
+	int errnum = spares ? 0 : ENOMEM;
+	size_t count = 0;
+	for (; !errnum && count < perf->cores.count; count++)
+		errnum = ring_open(&spares[count], perf->cores.items[count].cpu, size, 1);
+	while (count--)
+		ring_close(&spares[count], perf->context->loop);
+	return errnum;
+}
+
+static int try_size(struct perf *perf, uint32_t size, uint32_t task_size, uint32_t page_size)
+{
 	uint32_t wake_size = MIN(size / 4, (uint32_t)MAX_WAKE_SIZE);
 	int errnum = 0;
 	vector_for_each(core, &perf->cores) {
@@ -71,9 +85,26 @@ static int try_size(struct perf *perf, uint32_t size, uint32_t page_size)
 		if (!errnum && takes_samples(perf))
 			errnum = ring_open(&core->rings[RING_SAMPLES], core->cpu, size, wake_size);
 	}
+	if (!errnum && size > page_size && !perf->context->settings->no_scheduling)
+		errnum = try_spare_rings(perf, MAX(MIN(size / 4, (uint32_t)SPARE_SIZE), page_size));
 	if (errnum)
 		rings_close(perf);
 	return errnum;
+}
+
+static bool lacks_memory(int errnum)
+{
+	return errnum == EPERM || errnum == ENOMEM;
+}
+
+/** The rings of tasks give up half before those of samples do. */
+static int try_sizes(struct perf *perf, uint32_t size, uint32_t page_size)
+{
+	uint32_t task_size = MAX(MIN(size, (uint32_t)TASK_RING_SIZE), page_size);
+	int errnum = try_size(perf, size, task_size, page_size);
+	return lacks_memory(errnum) && task_size > page_size
+		       ? try_size(perf, size, task_size / 2, page_size)
+		       : errnum;
 }
 
 static uint32_t wanted_size(const struct perf *perf, uint32_t page_size)
@@ -118,8 +149,7 @@ struct error *rings_open(struct perf *perf)
 	uint32_t page_size = (uint32_t)sysconf(_SC_PAGESIZE);
 	uint32_t wanted = wanted_size(perf, page_size), size = wanted;
 	int errnum;
-	while ((errnum = try_size(perf, size, page_size)) && size > page_size &&
-	       (errnum == EPERM || errnum == ENOMEM))
+	while (lacks_memory(errnum = try_sizes(perf, size, page_size)) && size > page_size)
 		size /= 2;
 	if (errnum)
 		return error_advise(error_from_errno(errnum, "cannot get rings for samples"),
