@@ -229,10 +229,10 @@ static struct error *apply_configuration(struct gator_files *files, const char *
 	{
 		job.reader.element = child;
 		if (xml_is(child, "spe"))
-			return xml_error(
-				child, NULL,
-				"<spe> is for Arm's Statistical Profiling Extension (SPE), "
-				"which Gharial does not record; take it out");
+			warn(&job, NULL,
+			     "<spe> is ignored: Gharial does not record Arm's Statistical "
+			     "Profiling "
+			     "Extension (SPE)");
 		if (xml_is(child, "configuration"))
 			TRY(apply_counter(&job, &seen));
 	}

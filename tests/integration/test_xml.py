@@ -98,7 +98,6 @@ BAD_FILES = [
     ("session", "<session " + " ".join(f"a{i}=''" for i in range(2000)) + "/>",
      "1: .* more than 1024 attributes"),
     ("configuration", '<configurations revision="2"/>', "1: revision wants 3 or more"),
-    ("configuration", '<configurations>\n<spe id="x"/></configurations>', "2: .*SPE"),
     ("configuration", '<configurations><configuration counter="a"/>\n<configuration counter="A"/>'
      "</configurations>", "2: the counter 'A' is given twice"),
     ("events", event('event="0xg"'), "4: event wants a hexadecimal number"),
@@ -188,6 +187,15 @@ def test_without_stop_gator_the_capture_outlasts_its_command(lab, program):
     found = facts(lab, "out.gcap")
     assert int(found["elapsed_ns"][0]) >= 250_000_000
     assert found.get("exclude_kernel") != ["yes"]
+
+
+def test_spe_draws_a_warning_and_the_rest_of_the_file_holds(lab, program):
+    path = write(lab, '<configurations>\n<spe id="x"/><configuration counter="memory-slab"/>'
+                 "</configurations>")
+    process = run(lab, program, {"configuration": path}, *launch(program))
+    (line,) = [line for line in process.stderr.splitlines() if "SPE" in line]
+    assert "warning: bad.xml:2: <spe> is ignored" in line
+    assert lab.report("out.gcap", "counters", "--counter", "memory-slab")[0]["max"] > 0
 
 
 def test_a_sessions_images_name_a_stripped_program(lab):
