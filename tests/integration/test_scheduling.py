@@ -156,9 +156,16 @@ def test_without_stacks_waits_are_by_waker(lab):
 
 
 def test_it_can_be_left_out(lab):
-    capture, _ = record(lab, "lock", 1, flags=["--no-scheduling"])
+    capture, _ = record(lab, "lock", 1, flags=["--no-scheduling", "--off-cpu"])
     assert not Capture(capture).epochs[0].switches
+    assert "no-off-cpu" in {finding["code"] for finding in lab.health(capture)["findings"]}
+    lab.gharial("report", capture, "--event", "off-cpu", status=1)
     assert "has no scheduling" in lab.gharial("report", capture, "--view", "states").stderr
+
+
+def test_gators_counters_of_waiting_point_to_the_states(lab):
+    stderr = lab.gharial("record", "--counter", "Linux_cpu_wait_io", "--", "true").stderr
+    assert re.search("Linux_cpu_wait_io is not counted: .*--view states", stderr)
 
 
 def test_migrations(lab):

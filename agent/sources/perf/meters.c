@@ -246,6 +246,11 @@ static struct error *add_counters(struct perf *perf)
 static struct error *add_off_cpu(struct perf *perf)
 {
 	struct recorder *recorder = perf->context->recorder;
+	if (perf->context->settings->no_scheduling) { // Its samples would weigh nothing.
+		recorder_add_finding(recorder, "no-off-cpu", "record without --no-scheduling",
+				     "time off the CPU is not recorded: it needs scheduling");
+		return NULL;
+	}
 	AUTO(tracepoint_deinit) struct tracepoint tracepoint = { 0 };
 	AUTO_DESTROY(error)
 	struct error *absence = tracepoint_load("sched/sched_switch", &tracepoint);

@@ -52,8 +52,21 @@ static void explain_failure(struct source_context *context, const struct feeds *
 			     "scheduling is not recorded: %s", strerror(errnum));
 }
 
+/** Gator's users have these in their files. */
+static void redirect_gators_counters(struct choice *choice)
+{
+	static const struct counter_spec specs[] = { { .name = "Linux_cpu_wait_contention" },
+						     { .name = "Linux_cpu_wait_io" } };
+	for (size_t i = 0; i < ARRAY_SIZE(specs); i++) {
+		if (choice_wants(choice, &specs[i]))
+			choice_refuse(choice, &specs[i], "see gharial report --view states",
+				      "waiting is recorded for each thread, as its states");
+	}
+}
+
 static struct error *sched_open(struct source_context *context, void **source)
 {
+	redirect_gators_counters(context->choice);
 	struct sched_plan plan;
 	if (context->settings->no_scheduling || !plan_make(context, &plan))
 		return NULL;
