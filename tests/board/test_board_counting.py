@@ -48,6 +48,7 @@ def test_counts_agree_with_perf_stat_and_are_shared_out_among_functions(lab, boa
     assert functions["larger"]["ipc"] == pytest.approx(1, abs=0.1)
 
 
+@pytest.mark.all_boards
 def test_each_core_has_its_own_count_and_a_move_is_not_taken_for_multiplexing(lab, board):
     program = fixed_work(board)
     capture = lab.record(*board.start_daemon().target, "--rate", "none", "--counter",
@@ -59,6 +60,7 @@ def test_each_core_has_its_own_count_and_a_move_is_not_taken_for_multiplexing(la
     assert counters(lab, capture)["instructions"]["counted"] == 1
 
 
+@pytest.mark.all_boards
 def test_a_shared_pmu_gives_counts_that_are_scaled_and_labelled(lab, board):
     program = fixed_work(board)
     expected = perf_stat(board, program, MILLIONS)["instructions"]
@@ -77,9 +79,8 @@ def test_a_shared_pmu_gives_counts_that_are_scaled_and_labelled(lab, board):
     assert "scaled" in row["note"]
 
 
-@pytest.mark.parametrize("model", [CORTEX_A53,
-                                   pytest.param(CORTEX_A7, marks=pytest.mark.all_boards)],
-                         ids=lambda model: model.name)
+@pytest.mark.all_boards
+@pytest.mark.parametrize("model", [CORTEX_A53, CORTEX_A7], ids=lambda model: model.name)
 def test_samples_on_cycles_have_stacks_and_weigh_what_was_counted(lab, boot, model):
     board = boot(model)
     capture = lab.record(*board.start_daemon().target, "--event", "cycles@200000", "--counter",

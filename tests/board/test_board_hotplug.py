@@ -56,6 +56,7 @@ def test_a_core_is_watched_again_on_its_return_and_the_gap_shows(lab, board, swi
     assert {row["cpu"] for row in counts if row["value"] is None} == {CORE}
 
 
+@pytest.mark.all_boards
 @pytest.mark.parametrize("without", ["", "uevents"])
 def test_even_a_brief_absence_does_not_end_the_watch(lab, board, switch, without):
     daemon = board.start_daemon(wrapper=("env", f"GHARIAL_WITHOUT={without}"))
@@ -68,6 +69,7 @@ def test_even_a_brief_absence_does_not_end_the_watch(lab, board, switch, without
     assert_work_was_seen(lab, recording.stop())
 
 
+@pytest.mark.all_boards
 def test_a_command_is_followed_to_a_core_that_was_offline_at_the_start(lab, board, switch):
     switch(0)
     work = " ".join(map(str, work_there(board)))

@@ -39,11 +39,12 @@ def real_type(board):
     return int(board.run("sh", "-c", "cat /sys/bus/event_source/devices/armv*/type").stdout)
 
 
+@all_boards
 @pytest.mark.parametrize("model, abi, core", [
     (CORTEX_A53, "arm64", "Cortex-A53"),
-    pytest.param(CORTEX_A53, "armhf", "Cortex-A53", marks=all_boards),
-    pytest.param(CORTEX_A7, "armhf", "Cortex-A7", marks=all_boards),
-    pytest.param(CORTEX_A76, "arm64", "Cortex-A76", marks=all_boards),
+    (CORTEX_A53, "armhf", "Cortex-A53"),
+    (CORTEX_A7, "armhf", "Cortex-A7"),
+    (CORTEX_A76, "arm64", "Cortex-A76"),
 ], ids=["a53", "armhf-on-a53", "a7", "a76"])
 def test_a_board_lists_what_it_has_and_why_the_rest_is_missing(lab, boot, model, abi, core):
     daemon = boot(model).start_daemon(abi=abi)
@@ -64,6 +65,7 @@ def test_a_board_lists_what_it_has_and_why_the_rest_is_missing(lab, boot, model,
     assert rows["0x03"]["sum"] is None and "as an emulator does" in rows["0x03"]["note"]
 
 
+@all_boards
 def test_every_spelling_reaches_its_event(lab, board):
     daemon = board.start_daemon()
     for cycles, instructions, refill in [
@@ -106,6 +108,7 @@ def test_each_cluster_counts_on_its_own_cores(lab, boot, model):
     assert "no PMU of the kind 'Cortex-A55'" in absent["note"]
 
 
+@all_boards
 def test_each_cluster_has_its_own_events(lab, board):
     hardware = big_little(lab, board, A55, A76)
     offered = listing(lab, board.start_daemon(wrapper=hardware.wrapper))
@@ -120,10 +123,9 @@ def test_each_cluster_has_its_own_events(lab, board):
     assert offered["branch-miss-rate"]["available"] and not offered["branches"]["available"]
 
 
+@all_boards
 @pytest.mark.parametrize("removed", [
-    "pmus/*/cpus",
-    *(pytest.param(pattern, marks=all_boards) for pattern in (
-        "pmus/*/events", "pmus/*/format", "pmus/*", "cpu/cpu*/regs", "cpu/present"))])
+    "pmus/*/cpus", "pmus/*/events", "pmus/*/format", "pmus/*", "cpu/cpu*/regs", "cpu/present"])
 def test_clusters_count_without_an_optional_file(lab, board, removed):
     hardware = big_little(lab, board)
     hardware.remove(removed)
@@ -159,6 +161,7 @@ def test_an_arm1176_has_its_own_numbering(lab, board):
     assert (rows["ARMv6_1176_cnt0:7"]["title"], rows["0x11"]["title"]) == ("Instructions", "Stalls")
 
 
+@all_boards
 def test_a_user_without_the_right_is_told_which_setting_denies_it(lab, board):
     daemon = board.start_daemon(wrapper=["unshare", "-r"])  # root in name only
     cycles = listing(lab, daemon)["cycles"]

@@ -9,7 +9,9 @@ from harness.waiting import SOURCE, accounts, assert_adds_up, assert_lock_and_ho
 TURNS = 25
 
 
-@pytest.mark.parametrize("model, abi", PLATFORMS)
+@pytest.mark.parametrize("model, abi", [PLATFORMS[0], *(
+    pytest.param(*each.values, id=each.id, marks=pytest.mark.all_boards)
+    for each in PLATFORMS[1:])])
 def test_an_idle_board_is_idle(lab, boot, model, abi):
     daemon = boot(model).start_daemon(abi=abi)
     capture = lab.record(*daemon.target, "--stacks", "fp", "--duration", 2)
@@ -29,6 +31,7 @@ def test_an_idle_board_is_idle(lab, boot, model, abi):
     assert sum(len(frame.stored) for frame in last_second) < 6 * 1024
 
 
+@pytest.mark.all_boards
 @pytest.mark.parametrize("model, abi", PLATFORMS)
 def test_waits_names_the_call_site_and_the_holder(lab, boot, model, abi):
     board = boot(model)
@@ -41,6 +44,7 @@ def test_waits_names_the_call_site_and_the_holder(lab, boot, model, abi):
         assert_adds_up(lab, capture, account)
 
 
+@pytest.mark.all_boards
 def test_a_core_that_leaves_and_returns(lab, board):
     switch = "/sys/devices/system/cpu/cpu2/online"
     recording = lab.start_record(*board.start_daemon().target, "--rate", "none", "--stacks", "none")

@@ -75,6 +75,7 @@ def test_frequency_temperature_and_sensors_follow_the_hardware(lab, hardware):
     assert hardware.get("disk_wakings") == hardware.get("deprecated_reads") == 0
 
 
+@pytest.mark.all_boards
 def test_an_offline_core_is_not_counted_until_it_returns(lab, hardware):
     hardware.shell(f"echo 0 >{CPUS}/cpu2/online")
     recording = hardware.start()
@@ -91,7 +92,7 @@ def test_an_offline_core_is_not_counted_until_it_returns(lab, hardware):
         assert 0 < away[name]["covered"] < steady[name]["covered"], name
 
 
-@pytest.mark.parametrize("abi", ["arm64", "armhf"])
+@pytest.mark.parametrize("abi", ["arm64", pytest.param("armhf", marks=pytest.mark.all_boards)])
 def test_a_throttled_pi_says_so_while_cpufreq_shows_full_speed(lab, hardware, abi):
     recording = hardware.start(abi=abi)
     wait_for_level(recording, "pi-arm-clock", 1200e6)
@@ -111,6 +112,7 @@ def test_a_throttled_pi_says_so_while_cpufreq_shows_full_speed(lab, hardware, ab
     assert hardware.get("flags") == 0x50005, "a sticky bit was cleared"
 
 
+@pytest.mark.all_boards
 def test_old_flags_get_a_milder_finding_and_a_dip_between_polls_does_not(lab, hardware):
     hardware.set(old_flags=0x80000)
     found = findings(lab, hardware.record_after("true"))
@@ -122,6 +124,7 @@ def test_old_flags_get_a_milder_finding_and_a_dip_between_polls_does_not(lab, ha
     assert "under-voltage for a moment" in findings(lab, recording.stop())["throttled"]["message"]
 
 
+@pytest.mark.all_boards
 def test_without_the_mailbox_the_deprecated_file_is_read_only_on_request(lab, hardware):
     hardware.set(flags=0x50005)
     capture = hardware.record_after("rm /dev/vcio")
@@ -149,6 +152,7 @@ def test_each_optional_file_may_be_missing(lab, hardware):
         assert counter_rows(lab, capture)["cpu-user"]["sum"] is not None
 
 
+@pytest.mark.all_boards
 def test_a_sensor_stuck_in_its_driver_holds_up_nothing(lab, hardware):
     own = "/sys/class/thermal/thermal_zone0/temp"
     recording = hardware.start(*asking_for(own, "hwmon-supply-in0"))
@@ -178,6 +182,7 @@ def test_disk_writes_through_a_loop_device_are_counted_once(lab, hardware):
     assert rows["disk-written-loop0"]["sum"] == approx(8 * MIB, rel=0.02)
 
 
+@pytest.mark.all_boards
 def test_page_faults_are_counted_without_perf(lab, board):
     without_perf, toucher = (board.install(board.compile(WORKLOAD_SOURCES / f"{name}.c"))
                              for name in ("without_perf", "page_toucher"))

@@ -26,6 +26,7 @@ def test_a_32_bit_gatord_reads_the_kernels_records(lab, boot, model, long_size):
     assert Capture(capture).epochs[0].trace_rules[0].long_size == long_size
 
 
+@pytest.mark.all_boards
 def test_a_core_that_comes_back_is_counted_again(lab, board):
     def switch_core(state):
         board.run("sh", "-c", f"echo {state} >/sys/devices/system/cpu/cpu2/online")
