@@ -169,8 +169,10 @@ def test_a_loss_at_the_very_end_is_never_silent(lab, without):
     busy.stop(signal.SIGUSR1)
     recording.process.send_signal(signal.SIGCONT)
     health = lab.health(recording.wait())
-    assert any("lost" in finding["code"] for finding in health["findings"])
-    assert health["lost_samples"] is None if without else health["lost_samples"] > 0
+    (loss,) = [finding for finding in health["findings"] if finding["code"] == "lost-samples"]
+    # A short last sample may still fit, and bring the kernel's count so far with it.
+    assert loss["message"].startswith(("an unknown number", "more than")) == bool(without)
+    assert health["lost_samples"] != 0
 
 
 def test_lost_task_records_are_made_good_from_proc(lab):
