@@ -1,42 +1,39 @@
 #include "agent/sources/annotate/producer.h"
 
-#include "agent/sources/annotate/thread_ids.h"
+#include <fcntl.h>
+
+#include "agent/sources/annotate/closer.h"
+#include "agent/sources/annotate/visit.h"
 #include "agent/system/proc.h"
 #include "protocol/base/clock.h"
 
 /** Cores may disagree a little about the time. A record further off than this is malformed. */
 #define CLOCK_SLACK_NS (10 * NS_PER_MS)
 
-/** One visit to a ring. */
-struct visit {
-	struct producer *producer;
-	const struct round *round;
-	struct thread *thread; // once it has been looked up
-	uint64_t now_ns;
-	uint64_t since_ns; // what is lost now was lost after this
-};
+/** The time is looked at after about so many bytes of records. */
+#define STRIDE (4 * KIB)
 
-enum verdict {
-	VERDICT_NEXT,
-	VERDICT_LATER, // come back to this record in the next round
-	VERDICT_UNWANTED,
-	VERDICT_MALFORMED,
-};
+/** A process that is not followed is let go after so many records, unless it proves a feeder. */
+#define MAX_IGNORED 256
 
 bool producer_init(struct producer *producer, const struct delivery *delivery, bool launched,
 		   uint64_t since_ns)
 {
-	*producer = (struct producer){ .pid = delivery->pid,
+	*producer = (struct producer){ .sender = delivery->sender,
 				       .own_pid = delivery->offer.own_pid,
 				       .own_parent_pid = delivery->offer.own_parent_pid,
 				       .launched = launched,
 				       .visited_ns = since_ns };
-	return ring_reader_init(&producer->ring, delivery->fd, &delivery->offer);
+	// The seals come first, because any other question could wait for a file system.
+	return fcntl(delivery->fd, F_GET_SEALS) >= 0 &&
+	       ring_reader_init(&producer->ring, delivery->fd, &delivery->offer);
 }
 
 void producer_deinit(struct producer *producer)
 {
+	int fd = fd_take(&producer->ring.memory.fd); // The file may have grown without bounds.
 	ring_reader_deinit(&producer->ring);
+	closer_close(fd, producer->sender.uid);
 }
 
 /**
@@ -48,156 +45,161 @@ static bool claims_followed_parent(const struct producer *producer, const struct
 				   struct tasks *tasks, uint64_t time_ns)
 {
 	pid_t parent_pid = (pid_t)producer->own_parent_pid;
-	if (process->parent_pid || parent_pid <= 0 || producer->own_pid != (uint32_t)producer->pid)
+	if (process->parent_pid || parent_pid <= 0 ||
+	    producer->own_pid != (uint32_t)producer->sender.pid)
 		return false;
-	pid_t owner = proc_process_of(parent_pid);
-	if (owner && owner != parent_pid) // It names a mere thread.
-		return false;
-	const struct thread *parent = tasks_thread_at(tasks, parent_pid, parent_pid, time_ns);
-	return parent && parent->process->followed;
+	const struct thread *parent = tasks_find_thread(tasks, parent_pid, time_ns);
+	if (!parent && proc_process_of(parent_pid) == parent_pid)
+		parent = tasks_thread_at(tasks, parent_pid, parent_pid, time_ns);
+	return parent && parent->process->pid == parent_pid && parent->process->followed;
 }
 
-/** A thread of the producer's process, or NULL if the capture does not want that. */
-static struct thread *find_thread(const struct visit *visit, pid_t tid, uint64_t time_ns)
+/** Looks up the writing thread. False if the capture has no use for its process. */
+static bool find_thread(struct visit *visit)
 {
 	struct producer *producer = visit->producer;
 	struct tasks *tasks = visit->round->context->tasks;
-	struct thread *thread = tasks_thread_at(tasks, producer->pid, tid, time_ns);
-	if (!thread)
-		return NULL;
-	struct process *process = thread->process;
-	if (!process->followed && (producer->launched || producer->wanted ||
-				   claims_followed_parent(producer, process, tasks, time_ns)))
+	pid_t pid = producer->sender.pid;
+	visit->thread = tasks_thread_at(tasks, pid, producer->introduced ? producer->tid : pid,
+					visit->time_ns);
+	if (!visit->thread)
+		return false;
+	struct process *process = visit->thread->process;
+	if (!process->followed &&
+	    (producer->launched || producer->wanted ||
+	     claims_followed_parent(producer, process, tasks, visit->time_ns)))
 		tasks_follow(tasks, process);
 	producer->wanted = process->followed;
-	return producer->wanted ? thread : NULL;
+	return producer->wanted || guests_welcome(visit->round->guests, producer->sender.uid);
 }
 
-/** A count of 0 is for a loss that nobody could count. */
-static void report_loss(const struct visit *visit, enum loss_cause cause, uint64_t count)
+static void report_loss(struct visit *visit, enum loss_cause cause, uint64_t count)
+{
+	if (!visit->producer->wanted && !visit->thread) {
+		visit->time_ns = visit->round->now_ns;
+		find_thread(visit);
+	}
+	visit_report_loss(visit, cause, count);
+}
+
+/** False if the counts cannot be true. They would drown those of other programs. */
+static bool report_drops(struct visit *visit)
 {
 	const struct round *round = visit->round;
-	if (!visit->producer->wanted && !find_thread(visit, visit->producer->pid, visit->now_ns))
-		return;
-	uint64_t end_ns = MIN(visit->now_ns, round->end_ns);
-	uint64_t start_ns = MAX(visit->since_ns, round->context->start_ns);
-	recorder_add_loss(round->context->recorder,
-			  (struct loss_record){ .start_ns = MIN(start_ns, end_ns),
-						.end_ns = end_ns,
-						.subject = LOST_ANNOTATIONS,
-						.cause = cause,
-						.count = count });
-}
-
-static void report_drops(const struct visit *visit)
-{
 	for (enum gharial_drop_reason reason = 0; reason < GHARIAL_DROP_REASONS; reason++) {
-		uint64_t count = ring_reader_take_drops(&visit->producer->ring, reason);
-		if (count)
-			report_loss(visit,
-				    reason == GHARIAL_DROP_FULL ? LOSS_RING_FULL : LOSS_LIMIT,
-				    count);
+		struct ring_reader *ring = &visit->producer->ring;
+		uint64_t count = ring_reader_take_drops(ring, reason);
+		if (!count)
+			continue;
+		if (ring->drops_taken[reason] > clock_now_ns() - round->opened_ns)
+			return false;
+		report_loss(visit, reason == GHARIAL_DROP_FULL ? LOSS_RING_FULL : LOSS_LIMIT,
+			    count);
 	}
+	visit->producer->visited_ns = round->now_ns;
+	return true;
 }
 
 /**
  * This alone waits until the tasks are known up to its time. The records that follow it are of the
  * same life of the same thread, because exec() does away with the ring.
  */
-static enum verdict take_thread(struct visit *visit, const struct ring_record *record,
-				uint64_t time_ns)
+static enum verdict take_thread(struct visit *visit, const struct ring_record *record)
 {
 	struct producer *producer = visit->producer;
+	const struct source_context *context = visit->round->context;
 	struct gharial_thread claim;
 	if (record->payload_size < sizeof(claim))
 		return VERDICT_MALFORMED;
-	if (time_ns > visit->round->until_ns)
+	if (visit->time_ns > visit->round->until_ns)
 		return VERDICT_LATER;
 	memcpy(&claim, record->payload, sizeof(claim));
 	claim.name[sizeof(claim.name) - 1] = '\0';
 
 	producer->introduced = true;
-	producer->tid = thread_id_resolve(producer->pid, producer->own_pid, claim.own_tid);
-	visit->thread = find_thread(visit, producer->tid, time_ns);
-	if (!visit->thread)
+	producer->own_tid = claim.own_tid;
+	producer->tid = visit_resolve_tid(visit, claim.own_tid);
+	if (!find_thread(visit))
 		return VERDICT_UNWANTED;
-	tasks_suggest_name(visit->round->context->tasks, visit->thread, claim.name);
+	// Each new name is a record, which no share of the link accounts for.
+	if (!visit->thread->task.name[0] || recorder_link_state(context->recorder) == LINK_KEEPS_UP)
+		tasks_suggest_name(context->tasks, visit->thread, claim.name);
 	return VERDICT_NEXT;
 }
 
-static enum verdict take_marker(struct visit *visit, const struct ring_record *record,
-				uint64_t time_ns)
+/** False if it is forged. */
+static bool take_time(struct visit *visit, const struct gharial_record *header)
 {
-	uint32_t color;
-	if (record->payload_size < sizeof(color) ||
-	    record->payload_size - sizeof(color) > GHARIAL_TEXT_MAX_SIZE)
-		return VERDICT_MALFORMED;
-	if (!visit->thread && !(visit->thread = find_thread(visit, visit->producer->tid, time_ns)))
-		return VERDICT_UNWANTED;
-	memcpy(&color, record->payload, sizeof(color));
-	recorder_add_annotation(
-		visit->round->context->recorder, visit->thread,
-		(struct annotation_record){
-			.time_ns = time_ns, .kind = ANNOTATION_MARKER, .color = color },
-		bytes_make(record->payload + sizeof(color), record->payload_size - sizeof(color)));
-	return VERDICT_NEXT;
+	const struct round *round = visit->round;
+	uint64_t time_ns = header->time;
+	if (header->flags == GHARIAL_COUNTER_TIME && round->clock->anchor_count) {
+		time_ns = counter_clock_convert(round->clock, time_ns);
+		// The ring was offered the counter during the capture, whatever the counter says.
+		time_ns = MAX(time_ns, round->context->start_ns);
+	} else if (header->flags || time_ns > round->now_ns + CLOCK_SLACK_NS ||
+		   time_ns + CLOCK_SLACK_NS < round->opened_ns) {
+		return false;
+	}
+	visit->time_ns = MAX(visit->producer->last_ns, MIN(time_ns, round->now_ns));
+	visit->producer->last_ns = visit->time_ns;
+	return true;
 }
 
 static enum verdict take_record(struct visit *visit, const struct ring_record *record)
 {
 	struct producer *producer = visit->producer;
-	const struct gharial_record *header = &record->header;
-	if (header->flags || header->time > visit->now_ns + CLOCK_SLACK_NS ||
-	    header->time + CLOCK_SLACK_NS < visit->round->opened_ns)
+	if (!take_time(visit, &record->header))
 		return VERDICT_MALFORMED;
-	uint64_t time_ns = MAX(producer->last_ns, MIN(header->time, visit->now_ns));
-	producer->last_ns = time_ns;
-
-	if (header->kind == GHARIAL_RECORD_THREAD)
-		return take_thread(visit, record, time_ns);
+	if (record->header.kind == GHARIAL_RECORD_THREAD)
+		return take_thread(visit, record);
 	if (!producer->introduced)
 		return VERDICT_MALFORMED;
-	if (time_ns < visit->round->context->start_ns || time_ns > visit->round->end_ns)
-		return VERDICT_NEXT;
-	if (header->kind == GHARIAL_RECORD_MARKER)
-		return take_marker(visit, record, time_ns);
-	if (!(header->kind & GHARIAL_RECORD_DEFINES))
-		report_loss(visit, LOSS_MALFORMED, 1); // from a newer library
-	return VERDICT_NEXT;
+	if (!visit->thread && !find_thread(visit))
+		return VERDICT_UNWANTED;
+	if (producer->ignored > MAX_IGNORED && !producer->wanted && !producer->account->is_feeder)
+		return VERDICT_UNWANTED;
+	return visit_take_payload(visit, record);
 }
 
-static enum verdict take_records(struct visit *visit)
+static enum verdict take_records(struct visit *visit, uint64_t deadline_ns)
 {
 	struct ring_reader *ring = &visit->producer->ring;
 	struct ring_record *record = visit->round->scratch;
 	enum ring_status status;
+	uint32_t looked_at = ring->tail;
 	while ((status = ring_reader_peek(ring, record)) == RING_HAS_RECORD) {
 		enum verdict verdict = take_record(visit, record);
 		if (verdict != VERDICT_NEXT)
 			return verdict;
 		ring_reader_consume(ring, record);
+		if (ring->tail - looked_at < STRIDE && !visit->was_costly)
+			continue;
+		if (clock_now_ns() >= deadline_ns)
+			return VERDICT_NEXT;
+		looked_at = ring->tail;
+		visit->was_costly = false;
 	}
 	return status == RING_EMPTY ? VERDICT_NEXT : VERDICT_MALFORMED;
 }
 
-bool producer_collect(struct producer *producer, const struct round *round)
+enum progress producer_collect(struct producer *producer, const struct round *round,
+			       uint64_t deadline_ns)
 {
-	ring_reader_refresh(&producer->ring); // before the clock, so that no record is later
-	struct visit visit = { .producer = producer,
-			       .round = round,
-			       .now_ns = clock_now_ns(),
-			       .since_ns = producer->visited_ns };
-	switch (take_records(&visit)) {
-	case VERDICT_NEXT:
-		visit.now_ns = producer->visited_ns = clock_now_ns();
-		report_drops(&visit);
-		return true;
-	case VERDICT_LATER:
-		return true;
-	case VERDICT_MALFORMED:
-		report_loss(&visit, LOSS_MALFORMED, 0);
-		return false;
-	default:
-		return false;
-	}
+	struct visit visit = { .producer = producer, .round = round };
+	enum verdict verdict = take_records(&visit, deadline_ns);
+	if (verdict == VERDICT_LATER)
+		return PROGRESS_WAITING;
+	if (verdict == VERDICT_UNWANTED)
+		return PROGRESS_NEVER;
+	if (verdict == VERDICT_NEXT && report_drops(&visit))
+		return ring_reader_unread(&producer->ring) ? PROGRESS_PAUSED : PROGRESS_DONE;
+	report_loss(&visit, LOSS_MALFORMED, 0);
+	return PROGRESS_NEVER;
+}
+
+void producer_give_up(struct producer *producer, const struct round *round)
+{
+	struct visit visit = { .producer = producer, .round = round };
+	report_loss(&visit, LOSS_LIMIT, 0);
+	report_drops(&visit);
 }

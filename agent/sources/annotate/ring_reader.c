@@ -2,8 +2,12 @@
 
 #include <string.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 #define MAX_DATA_OFFSET MIB
+
+/** What is no longer than this lies in the pages of its own header and the next. */
+#define MAX_MAPPED_COPY (4 * KIB)
 
 /** While there is more to read, room is given back in such steps, to spare the cache line. */
 #define RELEASE_STEP (16 * KIB)
@@ -48,6 +52,11 @@ void ring_reader_close(struct ring_reader *reader)
 	__atomic_store_n(&shared(reader)->closed, 1, __ATOMIC_RELAXED);
 }
 
+void ring_reader_set_features(struct ring_reader *reader, uint32_t features)
+{
+	__atomic_store_n(&shared(reader)->reader_features, features, __ATOMIC_RELAXED);
+}
+
 bool ring_reader_is_abandoned(const struct ring_reader *reader)
 {
 	// Shared, because the writer's lock is exclusive and we only ask.
@@ -59,14 +68,28 @@ void ring_reader_refresh(struct ring_reader *reader)
 	reader->head = __atomic_load_n(&shared(reader)->head, __ATOMIC_ACQUIRE);
 }
 
-static void copy_out(const struct ring_reader *reader, uint32_t position, void *out, uint32_t size)
+static inline void copy_out(const struct ring_reader *reader, uint32_t position, void *out,
+			    uint32_t size)
 {
-	uint32_t offset = position & (reader->size - 1), first = MIN(size, reader->size - offset);
-	memcpy(out, reader->data + offset, first);
-	if (first < size)
+	uint32_t offset = position & (reader->size - 1), first = reader->size - offset;
+	if (UNLIKELY(first < size)) {
+		memcpy(out, reader->data + offset, first);
 		memcpy((uint8_t *)out + first, reader->data, size - first);
+	} else {
+		memcpy(out, reader->data + offset, size);
+	}
 	// The compiler must use the copy from here on, and not load the original again.
 	__asm__ volatile("" ::: "memory");
+}
+
+/** Through the mapping, each hole would become a page of memory at the daemon's expense. */
+static bool read_out(const struct ring_reader *reader, uint32_t position, void *out, uint32_t size)
+{
+	off_t start = reader->data - (const uint8_t *)reader->memory.start;
+	uint32_t offset = position & (reader->size - 1), first = MIN(size, reader->size - offset);
+	return pread(reader->memory.fd, out, first, start + offset) == (ssize_t)first &&
+	       (first == size || pread(reader->memory.fd, (uint8_t *)out + first, size - first,
+				       start) == (ssize_t)(size - first));
 }
 
 enum ring_status ring_reader_peek(const struct ring_reader *reader, struct ring_record *out)
@@ -84,7 +107,9 @@ enum ring_status ring_reader_peek(const struct ring_reader *reader, struct ring_
 	    gharial_record_span(size) > unread)
 		return RING_MALFORMED;
 	out->payload_size = size - header_size;
-	copy_out(reader, reader->tail + header_size, out->payload, out->payload_size);
+	uint32_t position = reader->tail + header_size;
+	if (size <= MAX_MAPPED_COPY || !read_out(reader, position, out->payload, out->payload_size))
+		copy_out(reader, position, out->payload, out->payload_size);
 	return RING_HAS_RECORD;
 }
 

@@ -39,6 +39,9 @@ void ring_reader_deinit(struct ring_reader *reader);
 /** Tells the writer to let go of the ring. What it holds can still be read. */
 void ring_reader_close(struct ring_reader *reader);
 
+/** Says what the writer may use from now on: GHARIAL_COUNTER_TIME or 0. */
+void ring_reader_set_features(struct ring_reader *reader, uint32_t features);
+
 /** Whether the writer has unmapped the ring, so that the next refresh sees all there will be. */
 bool ring_reader_is_abandoned(const struct ring_reader *reader);
 

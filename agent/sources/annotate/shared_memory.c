@@ -10,8 +10,7 @@
 
 #include "protocol/base/cleanup.h"
 
-/** Not a device, and not of huge pages, which raise SIGBUS when they run out. */
-static bool is_plain_memory(int fd)
+bool shared_memory_is_plain(int fd)
 {
 	struct stat status;
 	struct statfs file_system;
@@ -30,7 +29,7 @@ static bool keeps_size(int fd, size_t size)
 
 bool shared_memory_init(struct shared_memory *memory, int fd, size_t size)
 {
-	if (!is_plain_memory(fd))
+	if (!shared_memory_is_plain(fd))
 		return false;
 	char path[32];
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);

@@ -16,3 +16,6 @@ struct shared_memory {
  */
 bool shared_memory_init(struct shared_memory *memory, int fd, size_t size);
 void shared_memory_deinit(struct shared_memory *memory);
+
+/** In memory, not a device, and not of huge pages, which raise SIGBUS when they run out. */
+bool shared_memory_is_plain(int fd);

@@ -22,7 +22,7 @@ struct scene {
 	uint64_t drops; // in the latest ring
 };
 
-static void note_delivery(struct inbox *inbox, const struct delivery *delivery)
+static bool note_delivery(struct inbox *inbox, struct delivery *delivery)
 {
 	struct scene *scene = CONTAINER_OF(inbox, struct scene, inbox);
 	struct ring_reader reader;
@@ -32,6 +32,16 @@ static void note_delivery(struct inbox *inbox, const struct delivery *delivery)
 		scene->drops = ring_reader_take_drops(&reader, GHARIAL_DROP_FULL);
 		shared_memory_deinit(&reader.memory);
 	}
+	return true;
+}
+
+/** False if it was crowded. */
+static bool empty_inbox(struct scene *scene)
+{
+	bool was_crowded = false;
+	for (enum inbox_state state; (state = inbox_take(&scene->inbox)) != INBOX_EMPTY;)
+		was_crowded |= state == INBOX_CROWDED;
+	return !was_crowded;
 }
 
 static int set_up(void **state)
@@ -61,9 +71,9 @@ static void test_an_offer_comes_with_its_sender_and_a_knock_without(void **state
 	struct scene *scene = *state;
 	assert_true(outlet_call(&scene->outlet, SIZE));
 	assert_true(outlet_call(&scene->outlet, SIZE));
-	assert_true(inbox_empty(&scene->inbox));
+	assert_true(empty_inbox(scene));
 	assert_int_equal(scene->deliveries, 1);
-	assert_int_equal(scene->latest.pid, getpid());
+	assert_int_equal(scene->latest.sender.pid, getpid());
 	assert_int_equal(scene->latest.offer.token, TOKEN);
 	assert_int_equal(scene->latest.offer.data_size, SIZE);
 }
@@ -80,11 +90,11 @@ static void test_a_full_queue_is_noticed_and_the_drops_follow(void **state)
 	assert_null(scene->outlet.ring.shared);
 	outlet_count_drop(&scene->outlet, GHARIAL_DROP_FULL);
 	outlet_count_drop(&scene->outlet, GHARIAL_DROP_FULL);
-	assert_false(inbox_empty(&scene->inbox));
+	assert_false(empty_inbox(scene));
 
 	assert_true(outlet_is_due(&scene->outlet, clock_now() + OUTLET_RETRY_NS));
 	assert_true(outlet_call(&scene->outlet, SIZE));
-	assert_true(inbox_empty(&scene->inbox));
+	assert_true(empty_inbox(scene));
 	assert_int_equal(scene->drops, 2);
 }
 
@@ -95,13 +105,13 @@ static void test_silent_connections_hold_nobody_up(void **state)
 	for (size_t i = 0; i < ARRAY_SIZE(silent); i++)
 		silent[i] = outlet_connect(&scene->outlet);
 	assert_true(outlet_call(&scene->outlet, SIZE));
-	assert_true(inbox_empty(&scene->inbox));
+	assert_true(empty_inbox(scene));
 	assert_int_equal(scene->deliveries, 1);
 
 	// The oldest learns that it was dismissed, and the newest is still heard.
 	assert_int_equal(send(silent[0], "late", 4, MSG_NOSIGNAL), -1);
 	assert_int_equal(send(silent[ARRAY_SIZE(silent) - 1], "late", 4, MSG_NOSIGNAL), 4);
-	assert_true(inbox_empty(&scene->inbox));
+	assert_true(empty_inbox(scene));
 	assert_int_equal(scene->deliveries, 2);
 	assert_int_equal(scene->latest.fd, -1);
 	for (size_t i = 0; i < ARRAY_SIZE(silent); i++)
@@ -115,7 +125,7 @@ static void test_offers_made_before_withdrawal_are_still_taken(void **state)
 	assert_true(outlet_call(&scene->outlet, SIZE));
 	endpoint_withdraw(&scene->endpoint);
 	assert_false(outlet_call(&latecomer, SIZE));
-	assert_true(inbox_empty(&scene->inbox));
+	assert_true(empty_inbox(scene));
 	assert_int_equal(scene->deliveries, 1);
 }
 
