@@ -236,7 +236,7 @@ struct error *session_run(const struct session_setup *setup)
 	rules_receiver_deinit(&session.rules);
 	uploader_deinit(&session.uploader);
 	capture_destroy(session.capture);
-	legacy_parent_destroy(session.own_legacy);
+	legacy_parent_destroy(TAKE(session.own_legacy));
 	settings_deinit(&session.settings);
 	signals_deinit(&session.signals);
 	loop_deinit(&session.loop);
