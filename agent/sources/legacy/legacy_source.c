@@ -24,7 +24,7 @@
 
 struct legacy {
 	struct audience audience;
-	struct gate gate;
+	struct porch porch;
 	struct tenancy tenancy;
 	struct allowance reading;
 	size_t turn;
@@ -39,7 +39,7 @@ static struct speaker *speaker_of(struct guest *guest)
 
 static struct legacy *legacy_of(const struct guest *guest)
 {
-	return CONTAINER_OF(guest->gate, struct legacy, gate);
+	return CONTAINER_OF(guest->porch, struct legacy, porch);
 }
 
 static void hurry(struct legacy *legacy)
@@ -52,7 +52,7 @@ static void speaker_ready(struct watch *watch, uint32_t events)
 {
 	(void)events;
 	struct guest *guest = CONTAINER_OF(watch, struct guest, watch);
-	loop_forget(guest->gate->loop, watch);
+	loop_forget(guest->porch->loop, watch);
 	speaker_of(guest)->has_input = true;
 	hurry(legacy_of(guest));
 }
@@ -71,17 +71,17 @@ static void evict_speaker(struct guest *guest)
 	speaker_cut_off(speaker_of(guest), &legacy_of(guest)->audience);
 }
 
-static const struct gate_type speakers = { .guest_size = sizeof(struct speaker),
-					   .descriptor_share = 8,
-					   .admit = admit_speaker,
-					   .evict = evict_speaker };
+static const struct porch_type speakers = { .guest_size = sizeof(struct speaker),
+					    .descriptor_share = 8,
+					    .admit = admit_speaker,
+					    .evict = evict_speaker };
 
 static void legacy_destroy(void *source)
 {
 	struct legacy *legacy = source;
-	vector_for_each(guest, &legacy->gate.guests)
+	vector_for_each(guest, &legacy->porch.guests)
 		legacy_stream_deinit(&speaker_of(*guest)->stream);
-	gate_deinit(&legacy->gate);
+	porch_deinit(&legacy->porch);
 	tenancy_deinit(&legacy->tenancy);
 	allowance_deinit(&legacy->reading);
 	allowance_deinit(&legacy->audience.image_memory);
@@ -93,7 +93,7 @@ static void legacy_destroy(void *source)
 static void listen_on_tcp(struct legacy *legacy)
 {
 	struct source_context *context = legacy->audience.context;
-	AUTO_DESTROY(error) struct error *error = gate_open_tcp(&legacy->gate, LEGACY_DATA_PORT);
+	AUTO_DESTROY(error) struct error *error = porch_open_tcp(&legacy->porch, LEGACY_DATA_PORT);
 	if (error)
 		recorder_add_finding(context->recorder, "legacy-annotations-port",
 				     "stop the program that has the port", "%s", error->message);
@@ -112,11 +112,11 @@ static struct error *legacy_open(struct source_context *context, void **source)
 								.per_user = 3 * IMAGE_MEMORY,
 								.in_all = 5 * IMAGE_MEMORY },
 					      .end_ns = UINT64_MAX };
-	TRY(gate_init(&legacy->gate, &speakers, context->loop));
+	TRY(porch_init(&legacy->porch, &speakers, context->loop));
 	if (legacy_parent_has_tcp(context->legacy))
 		listen_on_tcp(legacy);
-	tenancy_init(&legacy->tenancy, context, &legacy->gate);
-	if (!legacy->tenancy.is_complete && gate_is_open(&legacy->gate, DOOR_IPV4))
+	tenancy_init(&legacy->tenancy, context, &legacy->porch);
+	if (!legacy->tenancy.is_complete && porch_is_open(&legacy->porch, DOOR_IPV4))
 		legacy_parent_wake_programs(context->legacy);
 	return NULL;
 }
@@ -172,7 +172,7 @@ static bool collect_from(struct legacy *legacy, struct speaker *speaker, uint64_
 		return false;
 	}
 	speaker->has_input =
-		outcome == OUTCOME_MORE || !watch_input(legacy->gate.loop, &speaker->guest.watch);
+		outcome == OUTCOME_MORE || !watch_input(legacy->porch.loop, &speaker->guest.watch);
 	return true;
 }
 
@@ -188,18 +188,18 @@ static void begin_round(struct legacy *legacy, size_t share)
 static struct error *legacy_collect(void *source, uint64_t until_ns)
 {
 	struct legacy *legacy = source;
-	struct gate *gate = &legacy->gate;
+	struct porch *porch = &legacy->porch;
 	bool is_last = until_ns == UINT64_MAX, has_more = false;
 	begin_round(legacy, is_last ? LAST_ROUND_SHARE : ROUND_SHARE);
 	size_t place = legacy->turn;
-	for (size_t left = gate->guests.count; left; left--) {
-		place %= gate->guests.count;
-		struct speaker *speaker = speaker_of(gate->guests.items[place]);
+	for (size_t left = porch->guests.count; left; left--) {
+		place %= porch->guests.count;
+		struct speaker *speaker = speaker_of(porch->guests.items[place]);
 		if (collect_from(legacy, speaker, until_ns)) {
 			has_more |= speaker->has_input;
 			place++;
 		} else {
-			gate_remove(&speaker->guest);
+			porch_remove(&speaker->guest);
 		}
 	}
 	legacy->collected_ns = clock_now_ns();
@@ -212,11 +212,11 @@ static struct error *legacy_collect(void *source, uint64_t until_ns)
 static void legacy_disarm(void *source)
 {
 	struct legacy *legacy = source;
-	gate_catch_up(&legacy->gate);
+	porch_catch_up(&legacy->porch);
 	for (enum door_kind kind = 0; kind < DOOR_COUNT; kind++)
-		gate_shut(&legacy->gate, kind);
+		porch_shut(&legacy->porch, kind);
 	// What has been sent can still be read, and on a local socket nothing can follow it.
-	vector_for_each(guest, &legacy->gate.guests) {
+	vector_for_each(guest, &legacy->porch.guests) {
 		if (!(*guest)->owner.is_tcp)
 			shutdown((*guest)->watch.fd, SHUT_RD);
 	}

@@ -5,14 +5,14 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 
-#include "agent/sources/legacy/gate.h"
+#include "agent/sources/legacy/porch.h"
 #include "protocol/base/clock.h"
 
 /** How often to try for the name while its holder will not keep a connection. */
 #define RETRY_NS NS_PER_S
 
 struct legacy_parent {
-	struct gate gate;
+	struct porch porch;
 	bool has_tcp;
 	atomic_int *has_name; // in memory that forked captures share
 	struct watch bell;    // an eventfd, which they share too
@@ -25,7 +25,7 @@ struct legacy_parent {
 static void program_left(struct watch *watch, uint32_t events)
 {
 	(void)events;
-	gate_remove(CONTAINER_OF(watch, struct guest, watch));
+	porch_remove(CONTAINER_OF(watch, struct guest, watch));
 }
 
 static bool admit_program(struct guest *guest)
@@ -34,13 +34,13 @@ static bool admit_program(struct guest *guest)
 	setsockopt(guest->watch.fd, SOL_SOCKET, SO_SNDBUF, &(int){ 1 }, sizeof(int));
 	guest->watch.ready = program_left;
 	AUTO_DESTROY(error)
-	struct error *error = loop_watch(guest->gate->loop, &guest->watch, EPOLLRDHUP);
+	struct error *error = loop_watch(guest->porch->loop, &guest->watch, EPOLLRDHUP);
 	return !error;
 }
 
-static const struct gate_type programs = { .guest_size = sizeof(struct guest),
-					   .descriptor_share = 4,
-					   .admit = admit_program };
+static const struct porch_type programs = { .guest_size = sizeof(struct guest),
+					    .descriptor_share = 4,
+					    .admit = admit_program };
 
 static void bell_rang(struct watch *watch, uint32_t events)
 {
@@ -50,8 +50,8 @@ static void bell_rang(struct watch *watch, uint32_t events)
 	if (eventfd_read(watch->fd, &count) < 0)
 		return;
 	// Those in the queue may have missed the data socket too. Later ones cannot.
-	gate_catch_up(&parent->gate);
-	vector_for_each(guest, &parent->gate.guests)
+	porch_catch_up(&parent->porch);
+	vector_for_each(guest, &parent->porch.guests)
 		send((*guest)->watch.fd, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
@@ -65,14 +65,14 @@ static bool watch_holder(struct legacy_parent *parent)
 	if (parent->holder.fd < 0)
 		return false;
 	AUTO_DESTROY(error)
-	struct error *error = loop_watch(parent->gate.loop, &parent->holder, EPOLLRDHUP);
+	struct error *error = loop_watch(parent->porch.loop, &parent->holder, EPOLLRDHUP);
 	return !error;
 }
 
 static void seek_name(struct legacy_parent *parent)
 {
-	watch_close(parent->gate.loop, &parent->holder);
-	bool has_name = gate_open_local(&parent->gate, LEGACY_PARENT_NAME);
+	watch_close(parent->porch.loop, &parent->holder);
+	bool has_name = porch_open_local(&parent->porch, LEGACY_PARENT_NAME);
 	atomic_store(parent->has_name, has_name);
 	timer_set(&parent->retry, has_name || watch_holder(parent) ? 0 : RETRY_NS);
 }
@@ -99,7 +99,7 @@ static struct error *open_shared_parts(struct legacy_parent *parent)
 	parent->bell.fd = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
 	if (parent->bell.fd < 0)
 		return error_from_errno(errno, "cannot make an eventfd");
-	return loop_watch(parent->gate.loop, &parent->bell, EPOLLIN);
+	return loop_watch(parent->porch.loop, &parent->bell, EPOLLIN);
 }
 
 DEFINE_AUTO_DESTROY(legacy_parent)
@@ -116,11 +116,11 @@ struct error *legacy_parent_create(struct loop *loop, enum legacy_mode mode,
 					  .bell = { .fd = -1, .ready = bell_rang },
 					  .holder = { .fd = -1, .ready = holder_left },
 					  .retry = { .fd = -1, .ready = retry_is_due } };
-	TRY(gate_init(&parent->gate, &programs, loop));
+	TRY(porch_init(&parent->porch, &programs, loop));
 	TRY(timer_open(loop, &parent->retry));
 	TRY(open_shared_parts(parent));
 	struct error *error =
-		parent->has_tcp ? gate_open_tcp(&parent->gate, LEGACY_PARENT_PORT) : NULL;
+		parent->has_tcp ? porch_open_tcp(&parent->porch, LEGACY_PARENT_PORT) : NULL;
 	if (error)
 		return error_advise(error, "stop the program that has it, or do without TCP with "
 					   "--legacy-annotations yes");
@@ -133,11 +133,11 @@ void legacy_parent_let_go(struct legacy_parent *parent)
 {
 	if (!parent)
 		return;
-	struct loop *loop = parent->gate.loop;
+	struct loop *loop = parent->porch.loop;
 	loop_forget(loop, &parent->bell);
 	watch_close(loop, &parent->holder);
 	watch_close(loop, &parent->retry);
-	gate_deinit(&parent->gate);
+	porch_deinit(&parent->porch);
 }
 
 void legacy_parent_destroy(struct legacy_parent *parent)

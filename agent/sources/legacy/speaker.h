@@ -2,8 +2,8 @@
 #pragma once
 
 #include "agent/sources/legacy/allowance.h"
-#include "agent/sources/legacy/gate.h"
 #include "agent/sources/legacy/placing.h"
+#include "agent/sources/legacy/porch.h"
 #include "agent/sources/source.h"
 
 /** What all speakers of a capture share. */

@@ -23,7 +23,7 @@ static bool is_claimed(void)
 
 static void try_to_listen(struct tenancy *tenancy)
 {
-	if (!tenancy->listening_ns && gate_open_local(tenancy->gate, LEGACY_DATA_NAME))
+	if (!tenancy->listening_ns && porch_open_local(tenancy->porch, LEGACY_DATA_NAME))
 		tenancy->listening_ns = clock_now_ns();
 }
 
@@ -46,8 +46,8 @@ static void act_as_second(struct tenancy *tenancy)
 		try_to_listen(tenancy);
 		return;
 	}
-	gate_catch_up(tenancy->gate);
-	gate_shut(tenancy->gate, DOOR_LOCAL);
+	porch_catch_up(tenancy->porch);
+	porch_shut(tenancy->porch, DOOR_LOCAL);
 	tenancy->listening_ns = 0;
 }
 
@@ -59,9 +59,9 @@ static void act(struct tenancy *tenancy)
 		act_as_first(tenancy);
 }
 
-void tenancy_init(struct tenancy *tenancy, struct source_context *context, struct gate *gate)
+void tenancy_init(struct tenancy *tenancy, struct source_context *context, struct porch *porch)
 {
-	*tenancy = (struct tenancy){ .context = context, .gate = gate, .claim_fd = -1 };
+	*tenancy = (struct tenancy){ .context = context, .porch = porch, .claim_fd = -1 };
 	uint64_t deadline_ns = clock_now_ns() + HANDOVER_NS;
 	for (act(tenancy); tenancy->claim_fd >= 0 && clock_now_ns() < deadline_ns; act(tenancy))
 		usleep(HANDOVER_STEP_US);

@@ -7,12 +7,12 @@
  */
 #pragma once
 
-#include "agent/sources/legacy/gate.h"
+#include "agent/sources/legacy/porch.h"
 #include "agent/sources/source.h"
 
 struct tenancy {
 	struct source_context *context;
-	struct gate *gate;
+	struct porch *porch;
 	int claim_fd;	       // see LEGACY_CLAIM_NAME
 	bool is_used;	       // set it once a process that the capture follows has connected
 	bool is_complete;      // the socket is ours, and every program has been told
@@ -22,7 +22,7 @@ struct tenancy {
 };
 
 /** Listens if it may. It can wait a moment for a borrower. */
-void tenancy_init(struct tenancy *tenancy, struct source_context *context, struct gate *gate);
+void tenancy_init(struct tenancy *tenancy, struct source_context *context, struct porch *porch);
 void tenancy_deinit(struct tenancy *tenancy);
 
 /** Call it in each round. It adds a finding if a program of the capture's goes unheard. */

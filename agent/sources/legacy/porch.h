@@ -9,16 +9,16 @@
 #include "agent/sources/legacy/watches.h"
 #include "protocol/base/vector.h"
 
-struct gate;
+struct porch;
 
-/** The beginning of a struct of `guest_size` bytes, which the gate allocates and frees. */
+/** The beginning of a struct of `guest_size` bytes, which the porch allocates and frees. */
 struct guest {
-	struct watch watch; // its `ready` and its events are the gate's owner's
-	struct gate *gate;
+	struct watch watch; // its `ready` and its events are the porch's owner's
+	struct porch *porch;
 	struct legacy_owner owner;
 };
 
-struct gate_type {
+struct porch_type {
 	size_t guest_size;
 	unsigned descriptor_share; // guests get one in so many of the process's descriptors
 	/** False turns the guest away. */
@@ -36,13 +36,13 @@ enum door_kind {
 
 struct door {
 	struct watch watch;
-	struct gate *gate;
+	struct porch *porch;
 	uint64_t window_end_ns;
 	unsigned accepted; // in that window
 };
 
-struct gate {
-	const struct gate_type *type;
+struct porch {
+	const struct porch_type *type;
 	struct loop *loop;
 	struct door doors[DOOR_COUNT];
 	struct watch pause;	       // a timer
@@ -50,25 +50,25 @@ struct gate {
 };
 
 /** Deinitialize it even if this fails. */
-struct error *gate_init(struct gate *gate, const struct gate_type *type, struct loop *loop);
-void gate_deinit(struct gate *gate);
+struct error *porch_init(struct porch *porch, const struct porch_type *type, struct loop *loop);
+void porch_deinit(struct porch *porch);
 
 /** False if the name cannot be had. */
-bool gate_open_local(struct gate *gate, const char *name);
+bool porch_open_local(struct porch *porch, const char *name);
 
 /** On IPv4 loopback, and IPv6 loopback too where there is one. */
-struct error *gate_open_tcp(struct gate *gate, uint16_t port);
+struct error *porch_open_tcp(struct porch *porch, uint16_t port);
 
-static inline bool gate_is_open(const struct gate *gate, enum door_kind kind)
+static inline bool porch_is_open(const struct porch *porch, enum door_kind kind)
 {
-	return gate->doors[kind].watch.fd >= 0;
+	return porch->doors[kind].watch.fd >= 0;
 }
 
 /** Accepts all who have connected so far. */
-void gate_catch_up(struct gate *gate);
+void porch_catch_up(struct porch *porch);
 
 /** Stops listening, and keeps the guests. */
-void gate_shut(struct gate *gate, enum door_kind kind);
+void porch_shut(struct porch *porch, enum door_kind kind);
 
 /** Closes the connection and frees the guest. */
-void gate_remove(struct guest *guest);
+void porch_remove(struct guest *guest);
