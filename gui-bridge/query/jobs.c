@@ -54,11 +54,12 @@ static struct job *job_at(const struct joiner *joiner, uint64_t number)
 static struct job *add_job(struct joiner *joiner, const struct store_job_step *step)
 {
 	uint32_t process = process_of(joiner, step);
-	struct job job = { .step = step, .earlier = (size_t)map_get(&joiner->latest, process) };
-	if (!vector_append(joiner->jobs, job) ||
-	    !map_put(&joiner->latest, process, joiner->jobs->count))
+	size_t earlier = (size_t)map_get(&joiner->latest, process), index = joiner->jobs->count;
+	if (!vector_resize(joiner->jobs, index + 1) ||
+	    !map_put(&joiner->latest, process, index + 1))
 		return NULL;
-	return job_at(joiner, joiner->jobs->count);
+	joiner->jobs->items[index] = (struct job){ .step = step, .earlier = earlier };
+	return &joiner->jobs->items[index];
 }
 
 static bool is_open(const struct job *job)

@@ -138,10 +138,11 @@ static struct error *add_counter(struct table *table, const struct series_contex
 	return NULL;
 }
 
-/** The board's usual counters are missing often enough that only `counters` tells of them. */
+/** Those that nobody asked for are missing often enough that only `counters` tells of them. */
 static void note_problem(struct query *query, const struct counter *counter)
 {
-	if (query->options->counter_count || !(counter->spec.traits & COUNTER_BY_DEFAULT))
+	if (query->options->counter_count ||
+	    !(counter->spec.traits & (COUNTER_BY_DEFAULT | COUNTER_OF_PROGRAM)))
 		findings_add(&query->notes, "not-counted",
 			     *counter->remedy ? counter->remedy : "it has no rows",
 			     "%s is not counted: %s", counter->spec.name, counter->problem);
