@@ -58,11 +58,10 @@ static struct error *add_track(struct counter_set *set, struct counter *counter,
 		track.core = TRACK_NO_CORE;
 	if (series->is_shuffled && !(track.values = sort_values(set, series)))
 		return error_no_memory();
-	const struct store_value *last = &track.values[track.count - 1];
-	if (last->time_ns >= counter->last_ns)
-		counter->ends_in_gap = last->missed == VALUE_ALL_MISSED;
 	counter->first_ns = MIN(counter->first_ns, track.values->time_ns - track.values->span_ns);
-	counter->last_ns = MAX(counter->last_ns, last->time_ns);
+	counter->last_ns = MAX(counter->last_ns, track.values[track.count - 1].time_ns);
+	if (counter->spec.class == COUNTER_DELTA && !counter_is_of_program(counter))
+		set->last_delta_ns = MAX(set->last_delta_ns, counter->last_ns);
 	return vector_append(&counter->tracks, track) ? NULL : error_no_memory();
 }
 

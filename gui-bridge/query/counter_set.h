@@ -26,7 +26,6 @@ struct counter {
 	bool is_amount; // its values add up: a delta, an incident, or such as the sum of two
 	bool is_traced;
 	bool is_users;		     // the options define it
-	bool ends_in_gap;	     // its latest value says that no more is known
 	uint32_t divisor;	     // if the multiplier stands for a division by this; else 0
 	struct bytes states;	     // as in its record
 	VECTOR(struct track) tracks; // by process, then by core
@@ -51,6 +50,7 @@ struct counter_set {
 	counter_list chosen;	    // in the order that they were asked for; by default all
 	struct arena memory;
 	size_t inputs_sought;
+	uint64_t last_delta_ns; // up to which the board is known to have read its counters
 };
 
 /**

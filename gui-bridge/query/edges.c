@@ -6,6 +6,8 @@
 #define START_UP_NS NS_PER_S
 /* Nor is this much between the first values of two cores. */
 #define SKEW_NS (50 * NS_PER_MS)
+/* A counter that ends this long before another did not stop with the capture. */
+#define STOP_SKEW_NS (200 * NS_PER_MS)
 
 /** The rates and ratios of incidents need intervals, of at least this length and at most so many.
  */
@@ -82,14 +84,15 @@ struct error *extent_init(struct extent *extent, const struct series_context *co
 			if (!place.process || (*track)->process)
 				survey_track(&survey, bins_read_track(context, *source, *track));
 		}
-		widen(&survey.counters, (*source)->first_ns,
-		      (*source)->ends_in_gap ? life.to_ns : (*source)->last_ns);
+		widen(&survey.counters, (*source)->first_ns, (*source)->last_ns);
 		extent->tracks += tracks.count;
 		extent->has_spans |= !counter_is_incident(*source);
 	}
 	extent->step_ns = survey.spans ? survey.spans_ns / survey.spans : 0;
 	if (place.process)
 		survey.counters = survey.values;
+	else if (survey.counters.to_ns + STOP_SKEW_NS < context->counters.last_delta_ns)
+		survey.counters.to_ns = context->counters.last_delta_ns;
 	// A program gives values when it likes, so the time before and after them is no gap.
 	if (extent->has_spans && extent->tracks && counter_is_of_program(counter))
 		life = survey.values;

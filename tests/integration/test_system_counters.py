@@ -92,7 +92,7 @@ def test_an_interface_that_goes_away_keeps_its_bytes_and_then_is_not_counted(lab
     lab.run(sys.executable, "-c", SEND_ACROSS, board.ipv4, wrapper=host.wrapper)
     wait_until(lambda: sum(readings(recording.capture, "network-received")) >= 100000, "the bytes")
     board.ip("link delete eth0")
-    wait_for_more(recording, "interrupts", 1)
+    wait_for_more(recording, "interrupts", 7)
     capture = recording.stop()
     rows = counter_rows(lab, capture)
     assert rows["network-received"]["sum"] == approx(100 * 1042, rel=0.05)
@@ -100,6 +100,7 @@ def test_an_interface_that_goes_away_keeps_its_bytes_and_then_is_not_counted(lab
     ends = {row["counter"]: row["time_ns"] + row["span_ns"] for row in lab.report(capture, "series")
             if row["value"] is not None}
     assert ends["network-received-eth0"] < ends["network-received"]
+    assert rows["network-received-eth0"]["covered"] < 1
 
 
 @pytest.mark.parametrize("has_perf", [True, False])

@@ -158,8 +158,10 @@ static void a_counter_that_vanishes_leaves_a_gap(void **state)
 	draft_epoch(draft);
 	draft_counter(draft, 1, "net-rx", .class = COUNTER_DELTA);
 	draft_delta(draft, 1, 0, 500, 7);
-	draft_value(draft, 1, 500, 0, .missed = VALUE_ALL_MISSED);
-	draft_end_at(draft, 1000);
+	draft_counter(draft, 2, "interrupts", .class = COUNTER_DELTA);
+	draft_delta(draft, 2, 0, 1000, 7);
+	draft_end_at(draft, 1300);
+	answer_choose(&answer, "net-rx");
 	assert_picks(&answer, "counters", "sum covered note",
 		     "7 0.5 no values for 50% of the time\n");
 	assert_picks(&answer, "series", "time_ns span_ns value", "0 500 7\n500 500 -\n");
