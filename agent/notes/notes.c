@@ -2,6 +2,9 @@
 #include "agent/notes/kept.h"
 #include "protocol/base/clock.h"
 
+/** A track and its parents go into one frame, which must stay small. */
+#define MAX_ANCESTRY_SIZE (128 * KIB)
+
 static bool belongs_to_thread(uint64_t kind)
 {
 	return kind == LABEL_CHANNEL || kind == LABEL_GROUP;
@@ -64,9 +67,11 @@ static void state_track(struct notes *notes, struct author author, const struct 
 {
 	kept_state(notes, find_label(notes, author, LABEL_VIEW, job->view, 0));
 	struct kept *track = find_label(notes, author, LABEL_TRACK, job->view, job->track);
-	while (kept_state(notes, track))
+	for (size_t size = 0; size < MAX_ANCESTRY_SIZE && kept_state(notes, track);) {
+		size += track->size;
 		track = find_label(notes, author, LABEL_TRACK, job->view,
 				   track->record.label.parent);
+	}
 }
 
 void notes_add_job(struct notes *notes, struct author author, const struct gharial_job *job,

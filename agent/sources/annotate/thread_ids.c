@@ -5,6 +5,9 @@
 #include "agent/system/proc.h"
 #include "protocol/base/file.h"
 
+/** A false claim must not have us read the status of thousands of threads. */
+#define MAX_SEARCHED 64
+
 /** The last number of the line NSpid is the thread's id in its own namespace. 0 if unknown. */
 static uint32_t read_own_tid(pid_t pid, pid_t tid, struct buffer *status)
 {
@@ -28,7 +31,25 @@ static pid_t find_in_namespace(pid_t pid, uint32_t own_tid)
 	AUTO(buffer_deinit) struct buffer status = { 0 };
 	if (!proc_list_threads(pid, &tids))
 		return 0;
-	for (size_t i = tids.count; i-- > 0;) { // It is most likely a new one.
+	// Threads are listed in order of birth, so their ids rise unless those have wrapped around.
+	for (size_t low = 0, high = tids.count, ended = 0; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		uint32_t found = read_own_tid(pid, tids.items[middle], &status);
+		if (found == own_tid)
+			return tids.items[middle];
+		if (!found) // It has just ended.
+			memmove(tids.items + middle, tids.items + middle + 1,
+				(--tids.count - middle) * sizeof(pid_t));
+		if (found > own_tid)
+			high = middle;
+		else if (found)
+			low = middle + 1;
+		else if (++ended < MAX_SEARCHED)
+			high--;
+		else
+			break;
+	}
+	for (size_t i = tids.count; i-- > 0 && tids.count - i <= MAX_SEARCHED;) {
 		if (read_own_tid(pid, tids.items[i], &status) == own_tid)
 			return tids.items[i];
 	}
