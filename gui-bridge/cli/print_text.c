@@ -314,6 +314,7 @@ void print_text(struct output *output, const struct table *table,
 		put_summary(out, table);
 		return;
 	}
+	buffer_put(out, table->title.data, table->title.size);
 	if (table->counts_samples)
 		put_title(out, table, context->capture);
 	if (put_rows(output, table, context->width) && table->footnote.size)

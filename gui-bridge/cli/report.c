@@ -68,6 +68,7 @@ static void print_help(void)
 		printf("  %-10s %s%s\n", (*view)->name, (*view)->summary,
 		       view == views ? " (the default)" : "");
 	puts("\nExample:\n"
+	     "  gharial report --view regions --during frame --instance slowest\n"
 	     "  gharial report capture-001.gcap --view lines --from marker:start --to 2.5s");
 }
 
@@ -194,7 +195,7 @@ struct error *command_report(char **words, enum exit_status *status)
 		return NULL;
 	}
 	if (!request.top_given && request.format->print == print_text)
-		analysis.options.top = request.view->screen_rows;
+		analysis.options.top = view_variant(request.view, &analysis.options)->screen_rows;
 	analysis.options.counters = request.counters.items;
 	analysis.options.counter_count = request.counters.count;
 	TRY(check_counter_options(request.view, &analysis.options));

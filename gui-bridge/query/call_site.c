@@ -19,6 +19,12 @@ static bool is_runtime_image(const struct image_record *image)
 	return false;
 }
 
+bool call_site_is_runtime(const struct store *store, uint32_t stack)
+{
+	uint32_t location = store->stacks.items[stack].location;
+	return is_runtime_image(store_image(store, store->locations.items[location].image));
+}
+
 static bool is_runtime_source(const char *path)
 {
 	static const char *const parts[] = { "/usr/include/", "/include/c++/", "/lib/gcc/",
@@ -58,7 +64,7 @@ struct error *call_site_find(const struct store *store, struct resolver *resolve
 		uint32_t location = store->stacks.items[stack].location, function;
 		TRY(resolver_find(resolver, location, &function));
 		const char *name = resolver_function(resolver, function)->name;
-		if (!is_runtime_image(store_image(store, store->locations.items[location].image))) {
+		if (!call_site_is_runtime(store, stack)) {
 			if (!out->function)
 				*out = (struct call_site){ .function = name, .callee = callee };
 			TRY(find_own_line(resolver, location, name, callee, out));

@@ -12,6 +12,9 @@ struct call_site {
 	const char *callee; // what it called, or NULL
 };
 
+/** Whether the innermost frame of a stack that has one is the kernel's or a runtime library's. */
+bool call_site_is_runtime(const struct store *store, uint32_t stack);
+
 /**
  * The runtime is the C and C++ libraries with their headers. A frame with a source line goes before
  * one without, which also passes over a C library that is linked in.

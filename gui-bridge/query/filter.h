@@ -73,6 +73,13 @@ bool event_names_agree(const char *a, const char *b);
 /** By an event's name or its counter's aliases, in any letter case. Beyond the streams if none. */
 uint32_t selection_find_stream(const struct store *store, const char *name);
 
+/** From its first moment to its last. */
+static inline struct time_range selection_range(const struct selection *selection)
+{
+	return (struct time_range){ selection->first_ns,
+				    selection->last_ns + (selection->last_ns < UINT64_MAX) };
+}
+
 /** The time that is selected for a thread, if the thread itself is. */
 static inline const window_list *selection_windows(const struct selection *selection,
 						   uint32_t thread)

@@ -1,13 +1,18 @@
 #include "gui-bridge/query/intervals.h"
 
-struct time_range intervals_range(const struct selection *selection)
+/* Beyond this many entries, the timeline's index is the quicker way. */
+#define STEPS_BEFORE_SEEK 128
+
+struct time_range intervals_recorded(const struct store *store)
 {
-	const struct store *store = selection->store;
 	if (!store->sched.first_ns)
 		return (struct time_range){ 0 };
-	uint64_t end_ns = store_sched_end_ns(store);
-	return (struct time_range){ MAX(selection->first_ns, store->sched.first_ns),
-				    selection->last_ns < end_ns ? selection->last_ns + 1 : end_ns };
+	return (struct time_range){ store->sched.first_ns, store_sched_end_ns(store) };
+}
+
+struct time_range intervals_range(const struct selection *selection)
+{
+	return time_range_clip(intervals_recorded(selection->store), selection_range(selection));
 }
 
 bool intervals_have_wakeups(const struct store *store)
@@ -30,16 +35,45 @@ const char *run_state_name(enum run_state state)
 	return names[state];
 }
 
-/** The cursor's entry within @p rest, which it leaves. Entries that take no time are skipped. */
-static bool take_time(struct timeline_cursor *cursor, struct time_range *rest,
-		      struct time_range *out)
+const char *occupant_name(enum occupant occupant)
 {
-	if (!time_range_ns(*rest))
+	static const char *const names[OCCUPANT_BREAK] = {
+		[OCCUPANT_UNKNOWN] = "unknown",	   [OCCUPANT_THREAD] = "thread",
+		[OCCUPANT_BYSTANDER] = "other",	   [OCCUPANT_IDLE] = "idle",
+		[OCCUPANT_OTHER] = "not-followed", [OCCUPANT_OFFLINE] = "offline",
+	};
+	return names[occupant];
+}
+
+const char *wake_cause_name(uint32_t cause)
+{
+	static const char *const names[STILL_WAITING + 1] = {
+		[WAKE_THREAD] = "thread",
+		[WAKE_INTERRUPT] = "interrupt",
+		[WAKE_SOFT_INTERRUPT] = "soft-interrupt",
+		[STILL_WAITING] = "nothing",
+	};
+	return names[cause];
+}
+
+/** On to the entry that holds at @p time_ns. Entries that take no time are skipped. */
+static void advance(struct timeline_cursor *cursor, uint64_t time_ns)
+{
+	for (size_t steps = 0; cursor->next.time_ns <= time_ns && timeline_step(cursor); steps++) {
+		if (steps == STEPS_BEFORE_SEEK)
+			*cursor = timeline_seek(cursor->timeline, time_ns);
+	}
+}
+
+/** The next entry's time within @p rest, which it leaves, and within @p windows unless NULL. */
+static bool take_time(struct timeline_cursor *cursor, struct time_range *rest,
+		      const window_list *windows, struct time_range *out)
+{
+	*out = windows ? windows_first_part(windows, *rest) : *rest;
+	if (!time_range_ns(*out))
 		return false;
-	while (cursor->next.time_ns <= rest->start_ns && timeline_step(cursor))
-		continue;
-	*out = (struct time_range){ rest->start_ns, MIN(cursor->next.time_ns, rest->end_ns) };
-	rest->start_ns = out->end_ns;
+	advance(cursor, out->start_ns);
+	rest->start_ns = out->end_ns = MIN(cursor->next.time_ns, out->end_ns);
 	return true;
 }
 
@@ -58,23 +92,37 @@ static struct time_range life_of(const struct store *store, uint32_t index)
 	return life;
 }
 
-struct thread_walk thread_walk_begin(const struct store *store, uint32_t thread,
-				     struct time_range range)
+struct thread_walk thread_walk_resume(const struct store *store, uint32_t thread,
+				      struct time_range range, struct timeline_cursor *bookmark)
 {
 	const struct store_sched *sched = &store->sched;
 	if (thread >= sched->threads.count || !sched->threads.items[thread].timeline.count)
 		return (struct thread_walk){ 0 };
-	struct time_range life = life_of(store, thread);
-	struct time_range rest = { MAX(life.start_ns, range.start_ns),
-				   MIN(life.end_ns, range.end_ns) };
-	return (struct thread_walk){
-		store, timeline_seek(&sched->threads.items[thread].timeline, rest.start_ns), rest
-	};
+	struct time_range rest = time_range_clip(life_of(store, thread), range);
+	if (bookmark->timeline && bookmark->entry.time_ns <= rest.start_ns)
+		advance(bookmark, rest.start_ns);
+	else
+		*bookmark = timeline_seek(&sched->threads.items[thread].timeline, rest.start_ns);
+	return (struct thread_walk){ .store = store, .cursor = *bookmark, .rest = rest };
+}
+
+struct thread_walk thread_walk_begin(const struct store *store, uint32_t thread,
+				     struct time_range range)
+{
+	return thread_walk_resume(store, thread, range, &(struct timeline_cursor){ 0 });
+}
+
+struct thread_walk thread_walk_selected(const struct selection *selection, uint32_t thread)
+{
+	struct thread_walk walk =
+		thread_walk_begin(selection->store, thread, intervals_range(selection));
+	walk.windows = selection_windows(selection, thread);
+	return walk;
 }
 
 bool thread_walk_next(struct thread_walk *walk, struct thread_interval *out)
 {
-	if (!take_time(&walk->cursor, &walk->rest, &out->time))
+	if (!take_time(&walk->cursor, &walk->rest, walk->windows, &out->time))
 		return false;
 	const struct timeline_entry *entry = &walk->cursor.entry, *next = &walk->cursor.next;
 	out->state = SCHED_STATE_OF(entry->what);
@@ -98,16 +146,39 @@ struct core_walk core_walk_begin(const struct store *store, uint32_t cpu, struct
 {
 	if (cpu >= store->sched.cores.count || !store->sched.cores.items[cpu].timeline.count)
 		return (struct core_walk){ 0 };
-	return (struct core_walk){
-		timeline_seek(&store->sched.cores.items[cpu].timeline, range.start_ns), range
-	};
+	const struct timeline *timeline = &store->sched.cores.items[cpu].timeline;
+	return (struct core_walk){ .cursor = timeline_seek(timeline, range.start_ns),
+				   .rest = range };
+}
+
+struct core_walk core_walk_selected(const struct selection *selection, uint32_t cpu)
+{
+	struct core_walk walk = core_walk_begin(selection->store, cpu, intervals_range(selection));
+	walk.selection = selection;
+	return walk;
+}
+
+/** Ends a turn where its thread enters or leaves its own windows. */
+static void select_turn(struct core_walk *walk, struct core_interval *turn)
+{
+	struct time_range own =
+		windows_first_part(selection_windows(walk->selection, turn->thread), turn->time);
+	if (!walk->selection->threads.items[turn->thread] || !time_range_ns(own))
+		return;
+	turn->is_selected = own.start_ns == turn->time.start_ns;
+	walk->rest.start_ns = turn->time.end_ns = turn->is_selected ? own.end_ns : own.start_ns;
 }
 
 bool core_walk_next(struct core_walk *walk, struct core_interval *out)
 {
-	if (!take_time(&walk->cursor, &walk->rest, &out->time))
+	const struct selection *selection = walk->selection;
+	if (!take_time(&walk->cursor, &walk->rest, selection ? &selection->windows : NULL,
+		       &out->time))
 		return false;
 	out->occupant = (enum occupant)walk->cursor.entry.what;
 	out->thread = walk->cursor.entry.thread - 1;
+	out->is_selected = false;
+	if (selection && out->thread != INTERVAL_NONE)
+		select_turn(walk, out);
 	return true;
 }

@@ -5,6 +5,8 @@
  *     struct thread_walk walk = thread_walk_begin(store, thread, range);
  *     for (struct thread_interval interval; thread_walk_next(&walk, &interval);)
  *
+ * A walk through a selection leaves out the time between its windows.
+ *
  * A walk finds its start by an index, and is valid until the store takes another frame.
  */
 #pragma once
@@ -14,7 +16,13 @@
 /** Stands for no thread, no core and no stack. */
 #define INTERVAL_NONE UINT32_MAX
 
-/** The part of the selection's time for which scheduling was recorded. */
+/* Beside the causes: nothing had ended the wait when the record ended. */
+#define STILL_WAITING WAKE_CAUSES
+
+/** The time for which scheduling was recorded. */
+struct time_range intervals_recorded(const struct store *store);
+
+/** The part of that from the selection's first moment to its last. */
 struct time_range intervals_range(const struct selection *selection);
 
 /** Whether wake-ups were recorded, which end sleep and I/O and begin a wait for a core. */
@@ -24,6 +32,15 @@ bool intervals_have_wakeups(const struct store *store);
 bool intervals_have_preemption(const struct store *store);
 
 const char *run_state_name(enum run_state state);
+const char *occupant_name(enum occupant occupant);
+
+/** Of an interval_cause(). NULL if it tells nothing of who ended a wait. */
+const char *wake_cause_name(uint32_t cause);
+
+static inline bool run_state_is_blocked(enum run_state state)
+{
+	return state == RUN_SLEEPING || state == RUN_IO || state == RUN_WAITING;
+}
 
 struct thread_interval {
 	struct time_range time;
@@ -36,30 +53,47 @@ struct thread_interval {
 	uint32_t stack;		   // at which it left its core
 };
 
+static inline uint32_t interval_cause(const struct thread_interval *interval)
+{
+	return interval->is_ongoing ? STILL_WAITING : interval->cause;
+}
+
 struct thread_walk {
 	const struct store *store;
 	struct timeline_cursor cursor;
-	struct time_range rest; // at first, the thread's life within the range
+	struct time_range rest;	    // at first, the thread's life within the range
+	const window_list *windows; // or NULL
 };
 
 /** A thread whose states were not recorded, such as a mere waker, has no intervals. */
 struct thread_walk thread_walk_begin(const struct store *store, uint32_t thread,
 				     struct time_range range);
+
+/** The same, sooner, if it starts a little after the last walk with this @p bookmark, at first 0.
+ */
+struct thread_walk thread_walk_resume(const struct store *store, uint32_t thread,
+				      struct time_range range, struct timeline_cursor *bookmark);
+struct thread_walk thread_walk_selected(const struct selection *selection, uint32_t thread);
 bool thread_walk_next(struct thread_walk *walk, struct thread_interval *out) MUST_USE;
 
 struct core_interval {
 	struct time_range time;
 	enum occupant occupant;
 	uint32_t thread;
+	bool is_selected; // the thread, at this time
 };
 
 struct core_walk {
 	struct timeline_cursor cursor;
 	struct time_range rest;
+	const struct selection *selection; // or NULL
 };
 
 /** One more than the highest number of a core. One of which nothing is known has no intervals. */
 uint32_t intervals_core_count(const struct store *store);
 
 struct core_walk core_walk_begin(const struct store *store, uint32_t cpu, struct time_range range);
+
+/** A turn comes in pieces if only some of it is in its thread's own windows. */
+struct core_walk core_walk_selected(const struct selection *selection, uint32_t cpu);
 bool core_walk_next(struct core_walk *walk, struct core_interval *out) MUST_USE;

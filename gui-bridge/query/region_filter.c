@@ -96,11 +96,13 @@ static struct error *check_span(const struct regions *regions, struct span span)
 			    span.end, span.start);
 }
 
-struct time_range selection_range_for_regions(const struct selection *selection,
-					      const struct filter *filter)
+/** No instance that begins at the marker of --to is kept. */
+static struct time_range range_for_instances(const struct selection *selection,
+					     const struct filter *filter)
 {
-	bool is_exact = filter->to.marker || selection->last_ns == UINT64_MAX;
-	return (struct time_range){ selection->first_ns, selection->last_ns + !is_exact };
+	struct time_range range = selection_range(selection);
+	range.end_ns -= filter->to.marker != NULL;
+	return range;
 }
 
 static struct error *find_instances(struct selection *selection, const struct filter *filter)
@@ -121,7 +123,7 @@ static struct error *find_instances(struct selection *selection, const struct fi
 	const bool *threads = selection->threads.items;
 	if (filter->all_threads && !has_instance(regions, name, threads))
 		threads = NULL;
-	TRY(regions_keep(regions, threads, selection_range_for_regions(selection, filter)));
+	TRY(regions_keep(regions, threads, range_for_instances(selection, filter)));
 	if (has_instance(regions, name, NULL))
 		return NULL;
 	return error_create(ERROR_NOT_FOUND,
@@ -190,8 +192,7 @@ static struct error *open_windows(struct selection *selection, struct time_range
 
 struct error *selection_apply_regions(struct selection *selection, const struct filter *filter)
 {
-	struct time_range range = { selection->first_ns,
-				    selection->last_ns + (selection->last_ns < UINT64_MAX) };
+	struct time_range range = selection_range(selection);
 	if (!selection->has_regions)
 		return windows_add(&selection->windows, range) ? NULL : error_no_memory();
 	TRY(find_instances(selection, filter));
@@ -202,6 +203,34 @@ struct error *selection_apply_regions(struct selection *selection, const struct 
 	if (windows->count) {
 		selection->first_ns = windows->items[0].start_ns;
 		selection->last_ns = windows->items[windows->count - 1].end_ns - 1;
+	}
+	return NULL;
+}
+
+static bool lies_within(const struct selection *selection, const struct region *region)
+{
+	struct time_range part =
+		windows_first_part(selection_windows(selection, region->thread), region->time);
+	return selection_has_moment(selection, region->thread, region->time.start_ns) &&
+	       part.end_ns == region->time.end_ns;
+}
+
+struct error *selection_list_regions(const struct selection *selection, const struct filter *filter,
+				     struct regions *out)
+{
+	if (!selection->has_regions) {
+		TRY(regions_init(out, selection->store, (struct span){ 0 }));
+		return regions_keep(out, selection->threads.items,
+				    range_for_instances(selection, filter));
+	}
+	const struct regions *all = &selection->regions;
+	*out = (struct regions){ .store = all->store, .stray_ends = all->stray_ends };
+	if (all->span_name && !(out->span_name = strdup(all->span_name)))
+		return error_no_memory();
+	vector_for_each(region, &all->list) {
+		if ((selection_chose_region(selection, region) || lies_within(selection, region)) &&
+		    !vector_append(&out->list, *region))
+			return error_no_memory();
 	}
 	return NULL;
 }

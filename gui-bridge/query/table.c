@@ -18,6 +18,7 @@ void table_deinit(struct table *table)
 {
 	vector_deinit(&table->own_columns);
 	vector_deinit(&table->cells);
+	buffer_deinit(&table->title);
 	buffer_deinit(&table->footnote);
 	findings_deinit(&table->findings);
 	arena_deinit(&table->text);

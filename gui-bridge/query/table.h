@@ -57,7 +57,8 @@ struct table {
 	const struct table_column *more;	 // the one that TABLE_MORE stands for in a sort
 	VECTOR(struct cell) cells;		 // row by row
 	size_t rows_left_out;
-	struct buffer footnote;	 // lines for people, safe to show
+	struct buffer title;	 // lines for people, safe to show
+	struct buffer footnote;	 // likewise
 	size_t rows_in_footnote; // which it stands in for
 	bool failed;
 
@@ -155,6 +156,12 @@ static inline struct cell cell_bytes(struct bytes text)
 static inline struct cell cell_text(const char *text)
 {
 	return cell_bytes(bytes_from_string(text));
+}
+
+/** NULL counts as not known. */
+static inline struct cell cell_optional_text(const char *text)
+{
+	return text ? cell_text(text) : cell_none();
 }
 
 static inline struct bytes cell_as_bytes(const struct cell *cell)

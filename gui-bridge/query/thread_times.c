@@ -1,21 +1,15 @@
 #include "gui-bridge/query/thread_times.h"
 
-typedef VECTOR(uint64_t) duration_list;
+#include "gui-bridge/query/durations.h"
 
-static int compare_durations(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
-/** By the nearest rank, so it is the length of a real stay. */
 static struct cell percentile(const duration_list *sorted, size_t percent)
 {
-	return cell_number(sorted->items[(sorted->count * percent + 99) / 100 - 1]);
+	return cell_number(durations_percentile(sorted, percent));
 }
 
 static void rank_stays(const struct store *store, duration_list *stays, struct thread_times *out)
 {
-	vector_sort(stays, compare_durations);
+	vector_sort(stays, durations_compare);
 	out->stays = stays->count;
 	out->longest_stay_ns = stays->count ? stays->items[stays->count - 1] : 0;
 	if (!stays->count || !intervals_have_wakeups(store))
@@ -29,8 +23,7 @@ static void rank_stays(const struct store *store, duration_list *stays, struct t
 static void count_switch(struct thread_times *times, enum run_state next_state)
 {
 	times->preemptions += next_state == RUN_RUNNABLE;
-	times->blocks +=
-		next_state == RUN_SLEEPING || next_state == RUN_IO || next_state == RUN_WAITING;
+	times->blocks += run_state_is_blocked(next_state);
 }
 
 struct error *thread_times_count(const struct query *query, uint32_t thread,
@@ -41,9 +34,9 @@ struct error *thread_times_count(const struct query *query, uint32_t thread,
 	if (!selection->threads.items[thread])
 		return NULL;
 	AUTO(vector_deinit) duration_list stays = { 0 };
-	struct thread_walk walk =
-		thread_walk_begin(query->store, thread, intervals_range(selection));
+	struct thread_walk walk = thread_walk_selected(selection, thread);
 	out->life = walk.rest;
+	out->life_ns = windows_overlap_ns(walk.windows, walk.rest);
 	uint32_t last_cpu = INTERVAL_NONE; // that it ran on
 	uint64_t stay_ns = 0;		   // which goes on as it moves between queues
 	for (struct thread_interval interval; thread_walk_next(&walk, &interval);) {
@@ -61,7 +54,11 @@ struct error *thread_times_count(const struct query *query, uint32_t thread,
 		if (interval.state == RUN_RUNNING || interval.state == RUN_UNKNOWN ||
 		    (last_cpu == INTERVAL_NONE && interval.state != RUN_RUNNABLE))
 			last_cpu = interval.cpu;
-		if (stay_ns && (interval.next_state != RUN_RUNNABLE || !time_range_ns(walk.rest))) {
+		bool is_cut = !time_range_ns(walk.rest) ||
+			      !windows_have(walk.windows, interval.time.end_ns);
+		if (is_cut)
+			last_cpu = INTERVAL_NONE;
+		if (stay_ns && (interval.next_state != RUN_RUNNABLE || is_cut)) {
 			if (!vector_append(&stays, stay_ns))
 				return error_no_memory();
 			stay_ns = 0;
@@ -98,7 +95,7 @@ static const char *last_value(const struct store *store, const char *key, const 
 	return fallback;
 }
 
-void query_note_scheduling(struct query *query, const struct table *table)
+void query_note_scheduler(struct query *query)
 {
 	const struct store *store = query->store;
 	const char *problem = last_value(store, SCHEDULER_PROBLEM_KEY, "it was not recorded");
@@ -115,7 +112,27 @@ void query_note_scheduling(struct query *query, const struct table *table)
 			"wakers and run-queue latency are not counted, and 'waiting' is sleep, "
 			"I/O and the queue after them together: %s",
 			problem);
-	if (table_row_count(table))
+}
+
+void query_note_wait_stacks(struct query *query)
+{
+	const struct store *store = query->store;
+	vector_for_each(stream, &store->streams) {
+		if (stream->kind == STREAM_OFF_CPU)
+			return;
+	}
+	if (store->sched.first_ns)
+		findings_add(&query->notes, "no-wait-stacks",
+			     properties_contain(&store->header, "off_cpu", "yes")
+				     ? "gharial report --view health says why"
+				     : "record with --off-cpu",
+			     "the capture does not say where threads blocked");
+}
+
+void query_note_scheduling(struct query *query, const struct table *table)
+{
+	query_note_scheduler(query);
+	if (!query->store->sched.first_ns || table_row_count(table))
 		return;
 	if (!query->selection.narrows)
 		findings_add(&query->notes, "no-match", "gharial report --view health may say why",

@@ -16,6 +16,7 @@
 
 struct thread_times {
 	struct time_range life; // within the selection's time
+	uint64_t life_ns;	// of that, in its windows
 	uint64_t state_ns[RUN_STATES];
 	uint64_t total_ns; // of those: less than its life if a core is selected
 	uint64_t blocks, preemptions, migrations;
@@ -40,5 +41,11 @@ struct thread_cells {
 
 struct thread_cells thread_cells_at(const struct store *store, uint32_t index, uint64_t time_ns);
 
-/** Notes what the capture lacks of scheduling, and why @p table is empty if it is. */
+/** Notes what the capture lacks of scheduling. */
+void query_note_scheduler(struct query *query);
+
+/** Notes if it has scheduling, but no stacks of waits. */
+void query_note_wait_stacks(struct query *query);
+
+/** As query_note_scheduler(), and notes why @p table is empty if it is. */
 void query_note_scheduling(struct query *query, const struct table *table);

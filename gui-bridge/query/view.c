@@ -1,9 +1,10 @@
 #include "gui-bridge/query/view.h"
 
 const struct view *const views[] = {
-	&view_functions, &view_lines,	&view_tree,  &view_processes, &view_threads,
-	&view_log,	 &view_regions, &view_jobs,  &view_counters,  &view_series,
-	&view_waits,	 &view_states,	&view_cores, &view_schedule,  &view_info,
+	&view_functions, &view_lines,	 &view_tree,	 &view_processes,
+	&view_threads,	 &view_log,	 &view_regions,	 &view_instances,
+	&view_jobs,	 &view_counters, &view_series,	 &view_waits,
+	&view_states,	 &view_cores,	 &view_schedule, &view_info,
 	&view_health,	 NULL,
 };
 
@@ -13,6 +14,11 @@ const struct view *view_find(const char *name)
 	while (*view && strcmp((*view)->name, name) != 0)
 		view++;
 	return *view;
+}
+
+const struct view *view_variant(const struct view *view, const struct query_options *options)
+{
+	return options->filter.instance && view->of_instance ? view->of_instance : view;
 }
 
 static struct error *no_such_column(const struct view *view, const char *name)
@@ -29,7 +35,18 @@ static struct error *no_such_column(const struct view *view, const char *name)
 
 struct error *view_check_options(const struct view *view, const struct query_options *options)
 {
-	if ((options->function || options->inlined) && !(view->traits & VIEW_OF_FUNCTIONS))
+	view = view_variant(view, options);
+	if (options->filter.cpu.set && view->traits & VIEW_OF_REGIONS)
+		return error_create(
+			ERROR_USAGE,
+			"the %s view follows a region from core to core; leave out --cpu",
+			view->name);
+	if (options->function && view->traits & VIEW_WITH_INLINED)
+		return error_create(ERROR_USAGE,
+				    "the %s view explains the whole instance; leave out --function",
+				    view->name);
+	if ((options->function || options->inlined) &&
+	    !(view->traits & (VIEW_OF_FUNCTIONS | VIEW_WITH_INLINED)))
 		return error_create(ERROR_USAGE, "the %s view shows no functions; leave out --%s",
 				    view->name, options->function ? "function" : "inline");
 	if (options->sort && view->traits & VIEW_FIXED_ORDER)
@@ -43,6 +60,7 @@ struct error *view_check_options(const struct view *view, const struct query_opt
 struct error *view_run(const struct view *view, struct query *query, struct table *table)
 {
 	const struct query_options *options = query->options;
+	view = view_variant(view, options);
 	table_init(table, view->columns);
 	TRY(view_check_options(view, options));
 	TRY(view->fill(query, table));

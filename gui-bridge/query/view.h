@@ -7,6 +7,8 @@
 enum view_trait {
 	VIEW_OF_FUNCTIONS = 1 << 0, // heeds the options `function` and `inlined`
 	VIEW_FIXED_ORDER = 1 << 1,  // its rows cannot be sorted
+	VIEW_WITH_INLINED = 1 << 2, // heeds `inlined` alone
+	VIEW_OF_REGIONS = 1 << 3,   // which belong to no one core
 };
 
 struct view {
@@ -17,17 +19,21 @@ struct view {
 	const char *order[3]; // the columns that its rows are sorted by, the first deciding
 	size_t screen_rows;   // how many rows people get unless they ask; 0 for all
 	struct error *(*fill)(struct query *query, struct table *table);
+	const struct view *of_instance; // that stands in for it with --instance, or NULL
 };
 
 extern const struct view view_functions, view_lines, view_tree, view_processes, view_threads,
-	view_log, view_regions, view_jobs, view_counters, view_series, view_waits, view_states,
-	view_cores, view_schedule, view_info, view_health;
+	view_log, view_regions, view_region_parts, view_instances, view_jobs, view_counters,
+	view_series, view_waits, view_states, view_cores, view_schedule, view_info, view_health;
 
 /** All of them, ending in NULL. The first is the default. */
 extern const struct view *const views[];
 
 /** NULL if there is no such view. */
 const struct view *view_find(const char *name);
+
+/** @p view, or the one that stands in for it with these options. The next two call this. */
+const struct view *view_variant(const struct view *view, const struct query_options *options);
 
 /** A usage error if the view cannot do what @p options ask. */
 struct error *view_check_options(const struct view *view, const struct query_options *options);
