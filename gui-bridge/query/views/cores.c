@@ -20,12 +20,12 @@ struct core_times {
 };
 
 /** A thread that the filter leaves out counts as a bystander. */
-static struct core_times count_core(const struct selection *selection, struct core_walk walk)
+static struct core_times count_core(struct core_walk walk)
 {
 	struct core_times times = { 0 };
 	for (struct core_interval interval; core_walk_next(&walk, &interval);) {
 		enum occupant occupant = interval.occupant;
-		if (occupant == OCCUPANT_THREAD && !selection->threads.items[interval.thread])
+		if (occupant == OCCUPANT_THREAD && !interval.is_selected)
 			occupant = OCCUPANT_BYSTANDER;
 		times.occupant_ns[occupant] += time_range_ns(interval.time);
 		times.turns += occupant == OCCUPANT_THREAD;
@@ -59,11 +59,10 @@ static struct error *fill(struct query *query, struct table *table)
 	const struct selection *selection = &query->selection;
 	bool all_whole = true;
 	for (uint32_t cpu = 0; cpu < intervals_core_count(query->store); cpu++) {
-		struct core_walk walk =
-			core_walk_begin(query->store, cpu, intervals_range(selection));
+		struct core_walk walk = core_walk_selected(selection, cpu);
 		if (!selection_has_core(selection, cpu) || !time_range_ns(walk.rest))
 			continue;
-		struct core_times times = count_core(selection, walk);
+		struct core_times times = count_core(walk);
 		all_whole &= add_row(table, cpu, &times);
 	}
 	if (!all_whole)

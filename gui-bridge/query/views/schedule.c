@@ -15,15 +15,11 @@ static const struct table_column columns[] = {
 	{ 0 },
 };
 
-static const struct {
-	const char *kind, *caption;
-} occupants[OCCUPANT_BREAK] = {
-	[OCCUPANT_UNKNOWN] = { "unknown", "[unknown]" },
-	[OCCUPANT_THREAD] = { "thread", NULL },
-	[OCCUPANT_BYSTANDER] = { "other", NULL },
-	[OCCUPANT_IDLE] = { "idle", "[idle]" },
-	[OCCUPANT_OTHER] = { "not-followed", "[not followed]" },
-	[OCCUPANT_OFFLINE] = { "offline", "[offline]" },
+static const char *const captions[OCCUPANT_BREAK] = {
+	[OCCUPANT_UNKNOWN] = "[unknown]",
+	[OCCUPANT_IDLE] = "[idle]",
+	[OCCUPANT_OTHER] = "[not followed]",
+	[OCCUPANT_OFFLINE] = "[offline]",
 };
 
 static void add_row(struct table *table, const struct store *store, uint32_t cpu,
@@ -31,12 +27,12 @@ static void add_row(struct table *table, const struct store *store, uint32_t cpu
 {
 	struct thread_cells thread =
 		thread_cells_at(store, interval->thread, interval->time.end_ns);
-	const char *caption = occupants[interval->occupant].caption;
+	const char *caption = captions[interval->occupant];
 	struct cell row[] = {
 		cell_number(store_elapsed_ns(store, interval->time.start_ns)),
 		cell_number(cpu),
 		cell_number(time_range_ns(interval->time)),
-		cell_text(occupants[interval->occupant].kind),
+		cell_text(occupant_name(interval->occupant)),
 		thread.pid,
 		thread.process,
 		thread.tid,
@@ -48,10 +44,10 @@ static void add_row(struct table *table, const struct store *store, uint32_t cpu
 
 static bool is_selected(const struct query *query, const struct core_interval *interval)
 {
-	const struct filter *filter = &query->options->filter;
+	const struct selection *selection = &query->selection;
 	if (interval->thread != INTERVAL_NONE)
-		return query->selection.threads.items[interval->thread];
-	return !filter->process && !filter->pid.set && !filter->tid.set;
+		return interval->is_selected;
+	return !selection->narrows_tasks && !selection->thread_windows.count;
 }
 
 static struct error *fill(struct query *query, struct table *table)
@@ -63,8 +59,7 @@ static struct error *fill(struct query *query, struct table *table)
 	for (uint32_t cpu = 0; cpu < intervals_core_count(store); cpu++) {
 		if (!selection_has_core(&query->selection, cpu))
 			continue;
-		struct core_walk walk =
-			core_walk_begin(store, cpu, intervals_range(&query->selection));
+		struct core_walk walk = core_walk_selected(&query->selection, cpu);
 		size_t count = 0;
 		for (struct core_interval interval; core_walk_next(&walk, &interval);) {
 			if (!is_selected(query, &interval))

@@ -41,7 +41,7 @@ static struct error *fill(struct query *query, struct table *table)
 			thread.process,
 			thread.tid,
 			thread.name,
-			cell_number(time_range_ns(times.life)),
+			cell_number(times.life_ns),
 			cell_number(times.state_ns[RUN_RUNNING]),
 			counted(preemption, times.state_ns[RUN_RUNNABLE]),
 			counted(wakeups, times.state_ns[RUN_SLEEPING]),

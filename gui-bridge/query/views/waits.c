@@ -30,16 +30,10 @@ static const struct table_column columns[] = {
 	{ 0 },
 };
 
-/* Beside the causes: nothing had ended the wait when the record ended. */
-#define STILL_WAITING WAKE_CAUSES
-
-static const struct {
-	const char *code, *caption;
-} causes[STILL_WAITING + 1] = {
-	[WAKE_THREAD] = { "thread", NULL },
-	[WAKE_INTERRUPT] = { "interrupt", "[timer or interrupt]" },
-	[WAKE_SOFT_INTERRUPT] = { "soft-interrupt", "[soft interrupt]" },
-	[STILL_WAITING] = { "nothing", "[still waiting]" },
+static const char *const captions[STILL_WAITING + 1] = {
+	[WAKE_INTERRUPT] = "[timer or interrupt]",
+	[WAKE_SOFT_INTERRUPT] = "[soft interrupt]",
+	[STILL_WAITING] = "[still waiting]",
 };
 
 struct wait_key {
@@ -66,8 +60,7 @@ static void wait_tally_deinit(struct wait_tally *tally)
 
 static struct error *count_wait(struct wait_tally *tally, const struct thread_interval *interval)
 {
-	struct wait_key key = { interval->state, interval->stack,
-				interval->is_ongoing ? STILL_WAITING : interval->cause,
+	struct wait_key key = { interval->state, interval->stack, interval_cause(interval),
 				interval->waker };
 	uint32_t number = intern_add(&tally->keys, bytes_make(&key, sizeof(key)));
 	if (number == INTERN_NONE || !vector_resize(&tally->waits, intern_count(&tally->keys)))
@@ -80,12 +73,11 @@ static struct error *count_wait(struct wait_tally *tally, const struct thread_in
 }
 
 static struct error *count_waits(struct wait_tally *tally, const struct query *query,
-				 uint32_t thread, struct time_range life)
+				 uint32_t thread)
 {
-	struct thread_walk walk = thread_walk_begin(query->store, thread, life);
+	struct thread_walk walk = thread_walk_selected(&query->selection, thread);
 	for (struct thread_interval interval; thread_walk_next(&walk, &interval);) {
-		if ((interval.state == RUN_SLEEPING || interval.state == RUN_IO ||
-		     interval.state == RUN_WAITING) &&
+		if (run_state_is_blocked(interval.state) &&
 		    selection_has_core(&query->selection, interval.cpu))
 			TRY(count_wait(tally, &interval));
 	}
@@ -139,17 +131,12 @@ static struct error *find_place(struct query *query, struct table *table, uint32
 	return describe_stack(query, table, stack, out);
 }
 
-static struct cell optional_text(const char *text)
-{
-	return text ? cell_text(text) : cell_none();
-}
-
 static struct cell describe_waker(struct table *table, uint32_t cause,
 				  const struct thread_cells *waker)
 {
 	if (waker->tid.kind == CELL_NUMBER)
 		return table_format_text(table, "%s %" PRIu64, waker->name.text, waker->tid.number);
-	return waker->name.kind == CELL_TEXT ? waker->name : optional_text(causes[cause].caption);
+	return waker->name.kind == CELL_TEXT ? waker->name : cell_optional_text(captions[cause]);
 }
 
 static struct error *add_row(struct query *query, struct table *table, uint32_t index,
@@ -174,14 +161,14 @@ static struct error *add_row(struct query *query, struct table *table, uint32_t 
 		times->p90,
 		times->p99,
 		times->max,
-		optional_text(causes[wait->key.cause].code),
+		cell_optional_text(wake_cause_name(wait->key.cause)),
 		waker.pid,
 		waker.tid,
 		waker.name,
-		optional_text(place.site.function),
-		optional_text(place.site.file),
+		cell_optional_text(place.site.function),
+		cell_optional_text(place.site.file),
 		place.site.file ? cell_number(place.site.line) : cell_none(),
-		optional_text(place.site.callee),
+		cell_optional_text(place.site.callee),
 		place.stack,
 		describe_waker(table, wait->key.cause, &waker),
 		place.caption,
@@ -197,7 +184,7 @@ static struct error *add_thread(struct query *query, struct table *table, uint32
 	if (!times.total_ns)
 		return NULL;
 	AUTO(wait_tally_deinit) struct wait_tally tally = { 0 };
-	TRY(count_waits(&tally, query, thread, times.life));
+	TRY(count_waits(&tally, query, thread));
 	vector_for_each(wait, &tally.waits)
 		TRY(add_row(query, table, thread, &times, wait));
 	struct wait queue = { { RUN_RUNNABLE, INTERVAL_NONE, WAKE_NONE, INTERVAL_NONE },
@@ -208,27 +195,13 @@ static struct error *add_thread(struct query *query, struct table *table, uint32
 	return times.stays ? add_row(query, table, thread, &times, &queue) : NULL;
 }
 
-static bool has_stacks(const struct store *store)
-{
-	vector_for_each(stream, &store->streams) {
-		if (stream->kind == STREAM_OFF_CPU)
-			return true;
-	}
-	return false;
-}
-
 static struct error *fill(struct query *query, struct table *table)
 {
 	const struct store *store = query->store;
 	for (uint32_t thread = 0; thread < store->threads.count; thread++)
 		TRY(add_thread(query, table, thread));
 	query_note_scheduling(query, table);
-	if (store->sched.first_ns && !has_stacks(store))
-		findings_add(&query->notes, "no-wait-stacks",
-			     properties_contain(&store->header, "off_cpu", "yes")
-				     ? "gharial report --view health says why"
-				     : "record with --off-cpu",
-			     "the capture does not say where threads blocked");
+	query_note_wait_stacks(query);
 	return NULL;
 }
 
