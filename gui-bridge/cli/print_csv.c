@@ -57,10 +57,11 @@ void print_csv(struct output *output, const struct table *table,
 {
 	(void)context;
 	struct buffer *out = &output->buffer;
+	size_t first = table_first_named(table);
 	for (size_t i = 0; i < table->column_count; i++) {
 		if (!table->columns[i].name)
 			continue;
-		buffer_put_string(out, i ? "," : "");
+		buffer_put_string(out, i > first ? "," : "");
 		put_text(out, bytes_from_string(table->columns[i].name));
 	}
 	buffer_put_string(out, table->is_summary ? ",findings\n" : "\n");
@@ -69,7 +70,7 @@ void print_csv(struct output *output, const struct table *table,
 		for (size_t i = 0; i < table->column_count; i++) {
 			if (!table->columns[i].name)
 				continue;
-			buffer_put_string(out, i ? "," : "");
+			buffer_put_string(out, i > first ? "," : "");
 			put_cell(out, &table_row(table, row)[i]);
 		}
 		if (table->is_summary)

@@ -62,9 +62,9 @@ static void put_member(struct buffer *out, const char *separator, const char *na
 static void put_members(struct buffer *out, const struct table *table, size_t row,
 			const char *separator)
 {
-	for (size_t i = 0; i < table->column_count; i++) {
+	for (size_t first = table_first_named(table), i = first; i < table->column_count; i++) {
 		if (table->columns[i].name)
-			put_member(out, i ? separator : "", table->columns[i].name,
+			put_member(out, i > first ? separator : "", table->columns[i].name,
 				   table_row(table, row)[i]);
 	}
 }

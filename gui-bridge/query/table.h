@@ -114,6 +114,15 @@ static inline bool table_column_exists(const struct table_column *column)
 	return column->name || column->heading;
 }
 
+/** The index of the first column that scripts see. */
+static inline size_t table_first_named(const struct table *table)
+{
+	size_t index = 0;
+	while (index < table->column_count && !table->columns[index].name)
+		index++;
+	return index;
+}
+
 static inline size_t table_row_count(const struct table *table)
 {
 	return table->column_count ? table->cells.count / table->column_count : 0;

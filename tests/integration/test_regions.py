@@ -95,6 +95,7 @@ def test_it_names_the_rival(scene):
     assert part["other_pid"] != part["pid"] and part["part_ns"] > DELAY_NS / 2
     assert f"rival {part['other_tid']} ran instead" in scene.explain(RIVAL).stdout
     table = scene.run("--view", "regions", *DURING, "--instance", RIVAL, "--format", "csv").stdout
+    assert table.startswith("part_ns,state,")
     assert sum(int(row["part_ns"]) for row in csv.DictReader(table.splitlines())) == (
         part["duration_ns"])
 
@@ -155,7 +156,7 @@ def test_mistakes_are_named(scene, args, status, message):
     assert message in scene.run(*args, status=status).stderr
 
 
-def test_without_root_it_says_what_it_lacks(lab):
+def test_without_wakeups_it_says_what_it_lacks(lab):
     require_perf()
     scene = Scene(lab, env={"GHARIAL_WITHOUT": "sched-tracepoints"})
     part = scene.parts(LOCK, "waiting")[0]

@@ -243,7 +243,8 @@ static void put_split(struct buffer *out, const struct subject *subject)
 		{ cell_if_any(states->unknown), " unknown" },
 	};
 	uint64_t start_ns = store_elapsed_ns(subject->query->store, subject->region->time.start_ns);
-	buffer_printf(out, "From %.6fs, thread ", (double)start_ns / NS_PER_S);
+	buffer_printf(out, "From %" PRIu64 ".%06" PRIu64 "s, thread ", start_ns / NS_PER_S,
+		      start_ns % NS_PER_S / NS_PER_US);
 	put_thread(out, &subject->thread);
 	const char *separator = ": ";
 	for (size_t i = 0; i < ARRAY_SIZE(all); i++) {
