@@ -72,7 +72,9 @@ def test_activities(lab, island):
         data = speak(activity(1, 2, os.getpid()), counter(1, "Engine", "State", ["warm", "hot"]))
         time.sleep(0.01)
         data.sendall(activity(1, 0, -1))""")
-    assert "Engine/State" in [row["counter"] for row in lab.report(capture, "counters")]
+    busy, idle = (row for row in lab.report(capture, "series") if row["counter"] == "Engine/State")
+    assert (busy["state"], busy["tid"]) == ("hot", busy["pid"])
+    assert (idle["state"], idle["tid"]) == ("idle", None)
     assert lab.health(capture)["lost_annotations"] == 0
 
 
