@@ -49,7 +49,7 @@ static OUT_OF_LINE uint64_t clock_from_kernel(void)
 	return known ? clock_nanoseconds((uint64_t)now[0], (long)now[1]) : UINT64_MAX;
 }
 
-static inline uint64_t clock_now(void)
+static IN_LINE uint64_t clock_now(void)
 {
 	if (UNLIKELY(counter_access != COUNTER_ALLOWED)) {
 		if (counter_access == COUNTER_UNKNOWN)

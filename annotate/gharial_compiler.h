@@ -7,6 +7,9 @@
 #ifndef UNLIKELY
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #endif
+#ifndef LIKELY
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#endif
 #define IN_LINE inline __attribute__((always_inline))
 #define OUT_OF_LINE __attribute__((noinline, unused))
 

@@ -212,7 +212,7 @@ static inline void outlet_populate(struct outlet *outlet, uint32_t position)
 	errno = errnum;
 }
 
-/** With room for @p span bytes: finds how far it is to the next knock, new pages or a full ring. */
+/** With room for @p span bytes: finds the next knock, new pages, a full ring or the ring's end. */
 static inline void outlet_look_ahead(struct outlet *outlet, uint32_t span)
 {
 	struct ring *ring = &outlet->ring;
@@ -225,6 +225,8 @@ static inline void outlet_look_ahead(struct outlet *outlet, uint32_t span)
 	if (outlet->populated < RING_DATA_OFFSET + ring->size &&
 	    until > outlet->populated - RING_DATA_OFFSET)
 		until = outlet->populated - RING_DATA_OFFSET;
+	if ((int32_t)(until - ring->head) > (int32_t)ring_room_before_end(ring))
+		until = ring->head + ring_room_before_end(ring);
 	outlet->clear_until = outlet_has_replayed(outlet) ? until : ring->head;
 }
 

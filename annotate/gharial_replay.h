@@ -56,8 +56,12 @@ static inline bool replay_slot(struct outlet *outlet, const struct store *store,
 	}
 	if (!ring_has_room(ring, ring->size / 2 + span))
 		return false;
-	if (header.kind == GHARIAL_RECORD_AUX_IMAGE)
-		return replay_firmware(outlet, &view, header);
+	if (header.kind == GHARIAL_RECORD_AUX_IMAGE) {
+		bool sent = replay_firmware(outlet, &view, header);
+		if (!sent)
+			outlet->replay_ns = clock_now() + OUTLET_RETRY_NS;
+		return sent;
+	}
 
 	uint32_t position = ring_copy(ring, ring->head, &header, sizeof(header));
 	for (uint32_t done = 0; done < view.size; done += 4) {
@@ -75,10 +79,8 @@ static inline void replay_store(struct outlet *outlet, const struct store *store
 	if (*cursor == REPLAY_DONE)
 		return;
 	for (; *cursor < store_slot_count(store); ++*cursor) {
-		if (!replay_slot(outlet, store, &store->slots[*cursor])) {
-			outlet->replay_ns = clock_now() + OUTLET_RETRY_NS;
+		if (!replay_slot(outlet, store, &store->slots[*cursor]))
 			return;
-		}
 	}
 	if (store->index && __atomic_load_n(&store->index->overflowed, __ATOMIC_RELAXED))
 		outlet_count_drop(outlet, GHARIAL_DROP_TOO_LARGE);

@@ -11,6 +11,7 @@
 #include "gharial_memory.h"
 
 #define RING_DATA_OFFSET 4096u
+#define RING_PREFETCH_DISTANCE 512
 
 struct ring {
 	struct gharial_ring *shared; // NULL without a ring
@@ -117,12 +118,27 @@ static IN_LINE void ring_publish(struct ring *ring, uint32_t span)
 	__atomic_store_n(&ring->shared->head, ring->head, __ATOMIC_RELEASE);
 }
 
-/**
- * Writes a record for which there is room. The @p bulk goes between its fields and its text, and is
- * counted in its size. It is inlined so that the sizes of the fields are constants.
- */
-static IN_LINE void ring_put(struct ring *ring, const struct entry *entry, const void *bulk,
-			     uint32_t bulk_size)
+/** Most texts are so short that a call would cost more than the copying. */
+static IN_LINE void text_copy(char *to, const char *from, uint32_t size)
+{
+	if (size > 16) {
+		memcpy(to, from, size);
+	} else if (size >= 8) {
+		memcpy(to, from, 8);
+		memcpy(to + size - 8, from + size - 8, 8);
+	} else if (size >= 4) {
+		memcpy(to, from, 4);
+		memcpy(to + size - 4, from + size - 4, 4);
+	} else if (size) {
+		to[0] = from[0];
+		to[size / 2] = from[size / 2];
+		to[size - 1] = from[size - 1];
+	}
+}
+
+/** Writes any record for which there is room. Its size counts the @p bulk after its fields. */
+static OUT_OF_LINE void ring_put(struct ring *ring, const struct entry *entry, const void *bulk,
+				 uint32_t bulk_size)
 {
 	uint32_t position = ring_copy(ring, ring->head, &entry->header, sizeof(entry->header));
 	position = ring_copy(ring, position, entry->fields, entry->fields_size);
@@ -133,12 +149,38 @@ static IN_LINE void ring_put(struct ring *ring, const struct entry *entry, const
 	ring_publish(ring, gharial_record_span(entry->header.size));
 }
 
+static inline uint32_t ring_room_before_end(const struct ring *ring)
+{
+	return ring->size - (ring->head & (ring->size - 1));
+}
+
+/**
+ * The same for one without bulk that does not pass the ring's end. The header goes field by field,
+ * because to gather it first would stall a load on several stores.
+ */
+static IN_LINE void ring_put_straight(struct ring *ring, const struct entry *entry)
+{
+	char *to = (char *)ring->shared + RING_DATA_OFFSET + (ring->head & (ring->size - 1));
+	struct gharial_record *header = (struct gharial_record *)(void *)to;
+	__builtin_prefetch(to + RING_PREFETCH_DISTANCE, 1);
+	header->size = entry->header.size;
+	header->kind = entry->header.kind;
+	header->flags = entry->header.flags;
+	header->time = entry->header.time;
+	memcpy(header + 1, entry->fields, entry->fields_size);
+	text_copy(to + sizeof(*header) + entry->fields_size, entry->text, entry->text_size);
+	ring_publish(ring, gharial_record_span(entry->header.size));
+}
+
 /** False if there is no room. */
 static inline bool ring_write(struct ring *ring, const struct entry *entry)
 {
 	if (!ring_has_room(ring, gharial_record_span(entry->header.size)))
 		return false;
-	ring_put(ring, entry, NULL, 0);
+	if (entry->header.size <= ring_room_before_end(ring))
+		ring_put_straight(ring, entry);
+	else
+		ring_put(ring, entry, NULL, 0);
 	return true;
 }
 

@@ -80,11 +80,11 @@ static OUT_OF_LINE bool clear_outlet(struct writer *writer, uint32_t index, uint
 	return false;
 }
 
-static IN_LINE bool make_way(struct writer *writer, uint32_t index, const struct entry *entry,
-			     uint32_t loss)
+static inline bool make_way(struct writer *writer, uint32_t index, const struct entry *entry,
+			    uint32_t loss)
 {
 	uint32_t span = gharial_record_span(entry->header.size);
-	return !UNLIKELY(!outlet_is_clear(&writer->outlets[index], span)) ||
+	return outlet_is_clear(&writer->outlets[index], span) ||
 	       clear_outlet(writer, index, entry->header.kind, span, loss);
 }
 
@@ -94,7 +94,7 @@ static IN_LINE bool is_too_large(const struct entry *entry, struct bulk bulk)
 	       bulk.size > GHARIAL_RECORD_MAX_SIZE - entry->header.size;
 }
 
-static IN_LINE void write_to_all(struct writer *writer, struct entry entry, struct bulk bulk)
+static OUT_OF_LINE void write_to_all(struct writer *writer, struct entry entry, struct bulk bulk)
 {
 	uint32_t loss = loss_of(entry.header.kind, bulk);
 	if (UNLIKELY(is_too_large(&entry, bulk))) {
@@ -111,25 +111,41 @@ static IN_LINE void write_to_all(struct writer *writer, struct entry entry, stru
 }
 
 /** Stamps a record and gives it to every capture, or counts it for each. False if there is none. */
-static IN_LINE bool send_record(uint16_t kind, const void *fields, uint32_t fields_size,
-				struct bulk bulk, const char *text)
+static OUT_OF_LINE bool send_entry(const struct entry *entry, struct bulk bulk)
 {
-	struct writer *writer = send_begin(loss_of(kind, bulk));
+	struct writer *writer = send_begin(loss_of(entry->header.kind, bulk));
 	if (!writer)
 		return false;
-	write_to_all(writer, entry_of(kind, fields, fields_size, text, text_size_in(text)), bulk);
+	write_to_all(writer, *entry, bulk);
 	bool heard = writer->outlet_count != 0;
 	send_end(writer);
 	return heard;
 }
 
-static OUT_OF_LINE void send_entry(const struct entry *entry, struct bulk bulk)
+/**
+ * The same, with a short cut for the usual case: one capture, and nothing in the way. It is inlined
+ * so that the size of the fields is a constant, and the entry stays in registers.
+ */
+static IN_LINE bool send_record(uint16_t kind, const void *fields, uint32_t fields_size,
+				const char *text)
 {
-	struct writer *writer = send_begin(loss_of(entry->header.kind, bulk));
-	if (writer) {
-		write_to_all(writer, *entry, bulk);
-		send_end(writer);
+	uint32_t text_size = text_size_in(text);
+	struct writer *writer = own_writer();
+	if (LIKELY(writer && !writer_is_busy(writer) && writer_enter(writer, self.tid))) {
+		struct outlet *outlet = &writer->outlets[0];
+		struct entry entry = entry_of(kind, fields, fields_size, text, text_size);
+		if (LIKELY(writer->bell_seen == bell_count() && writer->outlet_count == 1 &&
+			   !is_too_large(&entry, no_bulk) &&
+			   outlet_is_clear(outlet, gharial_record_span(entry.header.size)))) {
+			outlet_stamp(outlet, &entry.header);
+			ring_put_straight(&outlet->ring, &entry);
+			writer_leave(writer);
+			return true;
+		}
+		writer_leave(writer);
 	}
+	struct entry entry = entry_of(kind, fields, fields_size, text, text_size);
+	return send_entry(&entry, no_bulk);
 }
 
 /** Counts an annotation that passes a limit. */
@@ -168,7 +184,9 @@ static OUT_OF_LINE void send_with_parcel(struct entry entry, uint64_t *number, i
 			ring_put(&outlet->ring, &entry, NULL, 0);
 			continue;
 		}
-		outlet_count_drop(outlet, GHARIAL_DROP_FULL);
+		outlet_count_drop(outlet, content.size > memory_size_limit()
+						  ? GHARIAL_DROP_TOO_LARGE
+						  : GHARIAL_DROP_FULL);
 		if (entry.header.kind & GHARIAL_RECORD_DEFINES)
 			outlet_replay_again(outlet);
 	}

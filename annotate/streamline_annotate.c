@@ -21,6 +21,9 @@
 
 #define AUX_SAMPLES_PER_RECORD 128u
 
+/** With nobody listening these run a few instructions, which should be fetched in one go. */
+#define IDLE_PATH __attribute__((aligned(32)))
+
 uint8_t gator_dont_mangle_keys;
 
 void gator_annotate_setup(void)
@@ -68,16 +71,16 @@ void gator_annotate_fork_child(void)
 static OUT_OF_LINE void send_marker(uint32_t color, const char *text)
 {
 	struct gharial_marker fields = { color };
-	send_record(GHARIAL_RECORD_MARKER, &fields, sizeof(fields), no_bulk, text);
+	send_record(GHARIAL_RECORD_MARKER, &fields, sizeof(fields), text);
 }
 
-void gator_annotate_marker(const char *text)
+IDLE_PATH void gator_annotate_marker(const char *text)
 {
 	if (somebody_may_listen())
 		send_marker(ANNOTATE_COLOR_CYCLE, text);
 }
 
-void gator_annotate_marker_color(uint32_t color, const char *text)
+IDLE_PATH void gator_annotate_marker_color(uint32_t color, const char *text)
 {
 	if (somebody_may_listen())
 		send_marker(color, text);
@@ -86,16 +89,16 @@ void gator_annotate_marker_color(uint32_t color, const char *text)
 static OUT_OF_LINE void send_text(uint32_t channel, uint32_t color, const char *text)
 {
 	struct gharial_text fields = { channel, color };
-	send_record(GHARIAL_RECORD_TEXT, &fields, sizeof(fields), no_bulk, text);
+	send_record(GHARIAL_RECORD_TEXT, &fields, sizeof(fields), text);
 }
 
-void gator_annotate_str(uint32_t channel, const char *text)
+IDLE_PATH void gator_annotate_str(uint32_t channel, const char *text)
 {
 	if (somebody_may_listen())
 		send_text(channel, ANNOTATE_COLOR_CYCLE, text);
 }
 
-void gator_annotate_color(uint32_t channel, uint32_t color, const char *text)
+IDLE_PATH void gator_annotate_color(uint32_t channel, uint32_t color, const char *text)
 {
 	if (somebody_may_listen())
 		send_text(channel, color, text);
@@ -105,7 +108,7 @@ static OUT_OF_LINE uint32_t send_region_begin(uint32_t color, const char *name)
 {
 	self.last_region = self.last_region == UINT32_MAX ? 1 : self.last_region + 1;
 	struct gharial_region fields = { self.last_region, color };
-	return send_record(GHARIAL_RECORD_REGION_BEGIN, &fields, sizeof(fields), no_bulk, name)
+	return send_record(GHARIAL_RECORD_REGION_BEGIN, &fields, sizeof(fields), name)
 		       ? fields.number
 		       : 0;
 }
@@ -113,15 +116,15 @@ static OUT_OF_LINE uint32_t send_region_begin(uint32_t color, const char *name)
 static OUT_OF_LINE void send_region_end(uint32_t number)
 {
 	struct gharial_region fields = { number, 0 };
-	send_record(GHARIAL_RECORD_REGION_END, &fields, sizeof(fields), no_bulk, NULL);
+	send_record(GHARIAL_RECORD_REGION_END, &fields, sizeof(fields), NULL);
 }
 
-uint32_t gator_annotate_region_begin(uint32_t color, const char *name)
+IDLE_PATH uint32_t gator_annotate_region_begin(uint32_t color, const char *name)
 {
 	return somebody_may_listen() ? send_region_begin(color, name) : 0;
 }
 
-void gator_annotate_region_end(uint32_t number)
+IDLE_PATH void gator_annotate_region_end(uint32_t number)
 {
 	if (number && somebody_may_listen())
 		send_region_end(number);
@@ -277,10 +280,10 @@ static OUT_OF_LINE void send_value(uint32_t core, uint32_t id, uint64_t time, in
 				   uint32_t tid)
 {
 	struct gharial_value fields = { value, time, id, core, tid, counter_sharing() };
-	send_record(GHARIAL_RECORD_VALUE, &fields, sizeof(fields), no_bulk, NULL);
+	send_record(GHARIAL_RECORD_VALUE, &fields, sizeof(fields), NULL);
 }
 
-void gator_annotate_counter_value(uint32_t core, uint32_t id, int64_t value)
+IDLE_PATH void gator_annotate_counter_value(uint32_t core, uint32_t id, int64_t value)
 {
 	if (somebody_may_listen())
 		send_value(core, id, 0, value, UINT32_MAX);
@@ -305,7 +308,9 @@ static OUT_OF_LINE void send_job(struct gharial_job *fields, size_t count,
 		fields->dependency_count =
 			count < GHARIAL_RECORD_MAX_SIZE ? (uint32_t)count : GHARIAL_RECORD_MAX_SIZE;
 	struct bulk bulk = { dependencies, fields->dependency_count * (uint32_t)sizeof(uint32_t) };
-	send_record(GHARIAL_RECORD_JOB, fields, sizeof(*fields), bulk, name);
+	struct entry entry =
+		entry_of(GHARIAL_RECORD_JOB, fields, sizeof(*fields), name, text_size_in(name));
+	send_entry(&entry, bulk);
 }
 
 void gator_cam_job(uint32_t view, uint32_t job, const char *name, uint32_t track, uint64_t start,
