@@ -9,7 +9,11 @@ from pathlib import Path
 import pytest
 
 from harness import is_running, require, require_namespaces, require_perf, wait_until
-from harness.reader import Capture
+from harness.annotating import (assert_timed_within_calls, attach, await_pause, count_annotations,
+                                raw_blocks, resume)
+from harness.reader import Capture, read_block
+
+LOST_ANNOTATIONS = 2  # a subject of losses
 
 
 def texts(log):
@@ -34,22 +38,6 @@ def assert_complete(log, output):
     """All the numbered markers that the program says it set are there, in order."""
     expected = {who: list(range(count)) for who, count in counts_by_author(output).items() if count}
     assert expected and numbers_by_author(log) == expected
-
-
-def await_pause(process, nth=1):
-    wait_until(lambda: process.stdout.count("ready\n") >= nth, "the program to wait")
-
-
-def resume(program, nth=1):
-    """Lets a program go on from its nth wait, and returns once it has reached the next."""
-    await_pause(program, nth)
-    program.send_signal(signal.SIGUSR1)
-    await_pause(program, nth + 1)
-
-
-def attach(lab, program, **options):
-    await_pause(program)
-    return lab.start_local_record("-r", 0, "-i", program.pid, **options)
 
 
 def rings_of(pid):
@@ -87,6 +75,15 @@ def test_markers_from_several_threads_arrive_complete_and_in_order(lab, daemon, 
     assert lab.health(capture)["lost_annotations"] == 0
 
 
+def test_of_four_million_markers_each_is_received_once_or_counted_as_lost(lab, markers):
+    capture = lab.record_locally("-r", 0, "-A", markers, "threads", 4, 1_000_000)
+    received = count_annotations(capture)
+    distinct_texts = sum(rows for rows, _ in raw_blocks(capture, "strings"))
+    assert distinct_texts == received > 0
+    assert received + sum(loss.count for loss in read_block(capture, "losses")
+                          if loss.subject == LOST_ANNOTATIONS) == 4_000_000
+
+
 def test_markers_are_on_the_clock_of_the_samples(lab, markers):
     require_perf()
     capture = lab.record_locally("-r", 5000, "-A", markers, "phases", 0.2)
@@ -100,14 +97,10 @@ def test_markers_are_on_the_clock_of_the_samples(lab, markers):
     assert phases_between("second", "third") == {"second_phase"}
 
 
-def test_a_marker_has_the_time_of_its_call(launch, markers):
-    log, output = launch(markers, "times", 200)
-    calls = [tuple(map(int, line.split()[1:])) for line in output.splitlines()]
-    assert len(log) == len(calls) == 200
-    # The log counts from the capture's start: one and the same start must fit every call.
-    earliest_start = max(before - row["time_ns"] for row, (before, _) in zip(log, calls))
-    latest_start = min(after - row["time_ns"] for row, (_, after) in zip(log, calls))
-    assert earliest_start <= latest_start
+@pytest.mark.parametrize("without", [None, "counter-time"], ids=["counter", "clock"])
+def test_a_marker_has_the_time_of_its_call(launch, markers, without):
+    log, output = launch(markers, "times", 200, env={"GHARIAL_WITHOUT": without})
+    assert_timed_within_calls(log, output, 200)
 
 
 def test_a_commands_markers_need_no_perf(lab, launch, markers):
@@ -257,7 +250,7 @@ def test_a_program_whose_first_thread_has_exited_is_told_of_a_capture(lab):
             block_go();
             pthread_create(&thread, NULL, mark, NULL);
             pthread_exit(NULL);
-        }""", annotate=True))
+        }""", "-O0", annotate=True))
     wait_until(lambda: not is_running(program.pid), "the first thread's exit")
     recording = attach(lab, program)
     program.send_signal(signal.SIGUSR1)

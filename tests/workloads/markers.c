@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
-#include <stdbool.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -16,23 +15,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "steps.h"
 #include "streamline_annotate.h"
-#include "workload.h"
 
 #define MAX_THREADS 64
-
-static long number(const char *text)
-{
-	return strtol(text, NULL, 10);
-}
-
-static void check(bool condition, const char *what)
-{
-	if (!condition) {
-		fprintf(stderr, "markers: failed: %s\n", what);
-		abort();
-	}
-}
 
 static void mark_numbered(const char *who, long index)
 {
@@ -222,12 +208,6 @@ static void step_series(char **arguments)
 	print_done(arguments[0], number(arguments[1]));
 }
 
-static void step_wait(char **arguments)
-{
-	(void)arguments;
-	wait_for_go();
-}
-
 static void step_close(char **arguments)
 {
 	(void)arguments;
@@ -261,11 +241,7 @@ static void step_end(char **arguments)
 	raise((int)number(arguments[0]));
 }
 
-static const struct step {
-	const char *name;
-	int argument_count;
-	void (*run)(char **arguments);
-} steps[] = {
+static const struct step steps[] = {
 	{ "mark", 1, step_mark },	  // TEXT
 	{ "series", 2, step_series },	  // WHO COUNT
 	{ "threads", 2, step_threads },	  // THREADS COUNT: side by side
@@ -286,19 +262,9 @@ static const struct step {
 
 int main(int argc, char **argv)
 {
-	sigset_t go;
-	sigemptyset(&go);
-	sigaddset(&go, SIGUSR1);
-	sigprocmask(SIG_BLOCK, &go, NULL);
-
+	(void)argc;
+	block_go();
 	ANNOTATE_SETUP;
-	for (int i = 1; i < argc;) {
-		const struct step *step = steps;
-		while (step->name && strcmp(step->name, argv[i]) != 0)
-			step++;
-		check(step->name && i + step->argument_count < argc, argv[i]);
-		step->run(argv + i + 1);
-		i += 1 + step->argument_count;
-	}
+	run_steps(steps, argv + 1);
 	return 0;
 }
