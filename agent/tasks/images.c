@@ -24,6 +24,7 @@ struct images {
 	struct image *unknown;
 	struct image *vdsos[2]; // the last one seen of another ABI, and of our own
 	size_t spare_descriptors;
+	uint64_t adopted_count;
 	struct map hashing_debts; // when each payer will have paid for what has been hashed
 };
 
@@ -213,6 +214,28 @@ struct image *images_find(struct images *images, pid_t pid, const struct mapped_
 struct image *images_anonymous(struct images *images, uint64_t process_id)
 {
 	struct image *image = image_create(images, IMAGE_ANONYMOUS, "[anonymous]");
+	if (image)
+		image->record.process = process_id;
+	return image;
+}
+
+struct image *images_adopt(struct images *images, int fd, const char *path, uid_t user)
+{
+	struct stat status = { 0 };
+	if (!images->spare_descriptors)
+		errno = EMFILE;
+	if (!images->spare_descriptors || (fd >= 0 && fstat(fd, &status) < 0))
+		fd_close(&fd);
+	status.st_uid = user;
+	return images_add(images, hash_u64(++images->adopted_count), path, fd, &status);
+}
+
+struct image *images_unknown_on(struct images *images, uint64_t process_id, const char *name)
+{
+	AUTO_FREE char *label = text_format("[unknown on %s]", name);
+	for (char *slash = label; slash && (slash = strchr(slash, '/'));)
+		*slash = '_'; // Readers take it for a path.
+	struct image *image = label ? image_create(images, IMAGE_UNKNOWN, label) : NULL;
 	if (image)
 		image->record.process = process_id;
 	return image;

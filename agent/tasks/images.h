@@ -17,7 +17,7 @@ struct image {
 	struct images *owner;
 	uint32_t references;
 	uint64_t key;	    // in the owner's index
-	int fd;		    // O_PATH or a memfd; or -1, and the record says why
+	int fd;		    // perhaps only O_PATH; or -1, and the record says why
 	struct stat status; // when it was opened
 	struct identity identity;
 	char path[];
@@ -36,6 +36,15 @@ struct image *images_find(struct images *images, pid_t pid, const struct mapped_
 
 /** A new reference to an image for one process's code without a file. NULL without memory. */
 struct image *images_anonymous(struct images *images, uint64_t process_id);
+
+/**
+ * A new reference to an image for a regular file that no process maps, on whose behalf @p user pays
+ * for the work. It takes @p fd, which is open for reading or -1 with errno. NULL without memory.
+ */
+struct image *images_adopt(struct images *images, int fd, const char *path, uid_t user);
+
+/** The same for all that the coprocessor @p name runs outside its firmware. */
+struct image *images_unknown_on(struct images *images, uint64_t process_id, const char *name);
 
 /** These two last as long as @p images. */
 struct image *images_kernel(struct images *images);

@@ -101,6 +101,20 @@ static void task_init(struct task *task, uint64_t id, uint64_t time_ns, const ch
 	snprintf(task->name, sizeof(task->name), "%s", name);
 }
 
+void tasks_init_foreign(struct tasks *tasks, struct process *process, struct thread *thread,
+			pid_t pid, const char *name)
+{
+	*process = (struct process){ .pid = pid };
+	*thread = (struct thread){ .tid = pid, .process = process };
+	task_init(&process->task, ++tasks->last_process_id, 0, name);
+	task_init(&thread->task, ++tasks->last_thread_id, 0, name);
+}
+
+struct images *tasks_images(const struct tasks *tasks)
+{
+	return tasks->images;
+}
+
 /** A life that was found in /proc has no known start, but the one before it needs an end. */
 static uint64_t known_time(const struct tasks *tasks, uint64_t time_ns)
 {

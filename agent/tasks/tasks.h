@@ -40,6 +40,12 @@ struct thread *tasks_find_thread(const struct tasks *tasks, pid_t tid, uint64_t 
  */
 struct thread *tasks_bystander(struct tasks *tasks, pid_t pid, pid_t tid, const char *name);
 
+/** Gives ids to a life that is not Linux's, such as a coprocessor's. It stays the caller's. */
+void tasks_init_foreign(struct tasks *tasks, struct process *process, struct thread *thread,
+			pid_t pid, const char *name);
+
+struct images *tasks_images(const struct tasks *tasks);
+
 /** Whether a process with this pid is known to be alive. */
 bool tasks_is_alive(const struct tasks *tasks, pid_t pid);
 

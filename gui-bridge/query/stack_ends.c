@@ -53,6 +53,7 @@ struct culprit {
 struct census {
 	struct query *query;
 	const struct stack_tally *tally;
+	uint64_t taken; // samples that have stacks, which those of coprocessors do not
 	VECTOR(struct ending) endings; // indexed as the store's stacks
 };
 
@@ -107,6 +108,7 @@ static struct error *census_take(struct census *census, struct stack_ends *out)
 		out->samples[ending->root] += samples;
 		out->cut += stack_end_is_cut(ending->root) ? samples : 0;
 	}
+	census->taken = census->tally->total.samples - out->samples[STACK_END_NOT_TAKEN];
 	return NULL;
 }
 
@@ -114,7 +116,7 @@ static bool is_notable(const struct census *census, enum stack_end root, uint64_
 {
 	unsigned percent =
 		root == STACK_END_FRAME_POINTERS ? NOTABLE_FRAME_POINTERS_PERCENT : NOTABLE_PERCENT;
-	return samples && samples * 100 >= census->tally->total.samples * percent;
+	return samples && samples * 100 >= census->taken * percent;
 }
 
 /** @p image is NULL unless the reason blames one. */
@@ -123,9 +125,9 @@ static void add_finding(const struct census *census, enum stack_end root, uint64
 {
 	const struct stack_reason *reason = stack_reason(root);
 	findings_add(findings, reason->code, stack_remedy(census->query->store, root, image),
-		     "%" PRIu64 " of %" PRIu64 " stacks end %s%s%s%s", samples,
-		     census->tally->total.samples, image ? "in " : "",
-		     image ? image_label(image) : "", image ? ", " : "", reason->place);
+		     "%" PRIu64 " of %" PRIu64 " stacks end %s%s%s%s", samples, census->taken,
+		     image ? "in " : "", image ? image_label(image) : "", image ? ", " : "",
+		     reason->place);
 }
 
 static int compare_worst_first(const void *left, const void *right)

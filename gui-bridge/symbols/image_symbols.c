@@ -305,6 +305,10 @@ static void explain(const struct image_symbols *image, struct image_status *out)
 	if (image->damage) {
 		out->reason = image->damage;
 		out->remedy = "give an intact copy with --image";
+	} else if (image->record.kind == IMAGE_UNKNOWN && image->record.process) {
+		out->reason = "the coprocessor ran outside any firmware that its feeder named";
+		out->remedy =
+			"give the feeder the firmware's ELF file, and the bias of its address";
 	} else if (image->record.kind == IMAGE_UNKNOWN) {
 		out->reason = "it is outside every known mapping";
 	} else if (image->record.kind != IMAGE_ELF && image->record.kind != IMAGE_KERNEL) {

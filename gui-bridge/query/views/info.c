@@ -1,4 +1,5 @@
 /* The info view: where a capture came from, how it was taken and what it holds. */
+#include "gui-bridge/query/task_cells.h"
 #include "gui-bridge/query/view.h"
 #include "protocol/base/clock.h"
 #include "protocol/base/text.h"
@@ -80,6 +81,22 @@ static void add_wall_clock(struct table *table, const struct properties *header)
 		add_row(table, "started", table_format_text(table, "%s", text));
 }
 
+/** Gives their number. */
+static size_t add_coprocessors(struct table *table, const struct store *store)
+{
+	size_t count = 0;
+	vector_for_each(process, &store->processes) {
+		if (!pid_is_coprocessor(process->pid))
+			continue;
+		add_row(table, "coprocessor",
+			table_format_text(table, "cpu %" PRIu32 ": %s",
+					  coprocessor_cpu(process->pid),
+					  name_history_at(&process->names, UINT64_MAX)));
+		count++;
+	}
+	return count;
+}
+
 static struct error *fill(struct query *query, struct table *table)
 {
 	const struct store *store = query->store;
@@ -90,8 +107,10 @@ static struct error *fill(struct query *query, struct table *table)
 		add_row(table, "event", cell_text(stream->event));
 	add_row(table, "samples", cell_number(store->totals.samples));
 	add_row(table, "annotations", cell_number(store->totals.annotations));
-	add_row(table, "processes", cell_number(store->processes.count));
-	add_row(table, "threads", cell_number(store->threads.count));
+	size_t coprocessors = add_coprocessors(table, store);
+	add_row(table, "processes", cell_number(store->processes.count - coprocessors));
+	add_row(table, "threads",
+		cell_number(store->threads.count - MIN(coprocessors, store->threads.count)));
 	add_row(table, "images", cell_number(store->images.count));
 	if (store->has_trailer)
 		add_properties(table, &store->trailer);

@@ -1,14 +1,17 @@
 /* The processes view: samples in each life of a process. */
 #include "gui-bridge/query/shares.h"
+#include "gui-bridge/query/task_cells.h"
 #include "gui-bridge/query/view.h"
 
 static const struct table_column columns[] = {
 	{ "pid", "Pid", TABLE_ID },
+	{ NULL, "Coprocessor", TABLE_LABEL },
 	{ "process", "Process", TABLE_TEXT },
 	{ "samples", "Samples", TABLE_SAMPLES },
 	{ "weight", NULL, TABLE_AMOUNT },
 	{ "start_ns", "Started", TABLE_TIME },
 	{ "end_ns", "Ended", TABLE_TIME },
+	{ "coprocessor_cpu", NULL, TABLE_ID },
 	{ 0 },
 };
 
@@ -29,12 +32,14 @@ static struct error *fill(struct query *query, struct table *table)
 		if (!count.samples)
 			continue;
 		struct cell row[] = {
-			cell_number(process->pid),
+			task_id_cell(process->pid),
+			task_coprocessor_label(table, process->pid),
 			cell_text(task_tally_process_name(&tally, store, i)),
 			cell_number(count.samples),
 			cell_number(count.weight),
 			time_within_capture(store, process->start_ns),
 			time_within_capture(store, process->end_ns),
+			task_coprocessor_cell(process->pid),
 		};
 		table_add_row(table, row);
 	}

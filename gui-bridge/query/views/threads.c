@@ -1,14 +1,17 @@
 /* The threads view: samples in each thread. */
 #include "gui-bridge/query/shares.h"
+#include "gui-bridge/query/task_cells.h"
 #include "gui-bridge/query/view.h"
 
 static const struct table_column columns[] = {
 	{ "pid", "Pid", TABLE_ID },
+	{ NULL, "Coprocessor", TABLE_LABEL },
 	{ "process", "Process", TABLE_LABEL },
 	{ "samples", "Samples", TABLE_SAMPLES },
 	{ "tid", "Tid", TABLE_ID },
 	{ "name", "Thread", TABLE_TEXT },
 	{ "weight", NULL, TABLE_AMOUNT },
+	{ "coprocessor_cpu", NULL, TABLE_ID },
 	{ 0 },
 };
 
@@ -23,13 +26,16 @@ static struct error *fill(struct query *query, struct table *table)
 		const struct task_count *counted = &tally.threads.items[i];
 		if (!counted->count.samples)
 			continue;
+		uint32_t pid = store->processes.items[thread->process].pid;
 		struct cell row[] = {
-			cell_number(store->processes.items[thread->process].pid),
+			task_id_cell(pid),
+			task_coprocessor_label(table, pid),
 			cell_text(task_tally_process_name(&tally, store, thread->process)),
 			cell_number(counted->count.samples),
-			cell_number(thread->tid),
+			task_id_cell(thread->tid),
 			cell_text(name_history_at(&thread->names, counted->last_ns)),
 			cell_number(counted->count.weight),
+			task_coprocessor_cell(pid),
 		};
 		table_add_row(table, row);
 	}
