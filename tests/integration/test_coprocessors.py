@@ -128,4 +128,5 @@ def test_a_feeders_mistake_is_named(lab, lines, code, lost):
 
 def test_a_flood_is_recorded_or_counted(lab):
     health = lab.health(record_script(lab, "core 0 m4 1", "samples 0 now 0 600000"))
-    assert health["samples"] and health["samples"] + health["lost_samples"] == 600000
+    lost = health["lost_samples"] + health["lost_annotations"]
+    assert health["samples"] and health["samples"] + lost == 600000
