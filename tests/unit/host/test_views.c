@@ -172,8 +172,8 @@ static void cut_stacks_share_a_root_and_entries_complete_a_stack(void **state)
 	assert_contains(health, "\"complete_stacks\": 7,");
 	assert_contains(health, "\"cut_stacks\": 48,");
 	assert_contains(health, "\"incomplete_stacks\": 8,");
-	assert_contains(health, "16 of 127 stacks end at the limit on depth");
-	assert_contains(health, "32 of 127 stacks end for a reason that a newer Gharial can name");
+	assert_contains(health, "16 of 63 stacks end at the limit on depth");
+	assert_contains(health, "32 of 63 stacks end for a reason that a newer Gharial can name");
 }
 
 static void lives_stay_apart_and_names_follow_the_samples(void **state)
@@ -191,11 +191,11 @@ static void lives_stay_apart_and_names_follow_the_samples(void **state)
 	draft_samples(draft, "a", 1);
 	finish(draft);
 	assert_string_equal(answer_rows(&answer, "processes"),
-			    "100,app,5,5000000,,\n100,app,1,1000000,,\n");
+			    "100,app,5,5000000,,,\n100,app,1,1000000,,,\n");
 	assert_string_equal(answer_rows(&answer, "threads"),
-			    "100,app,5,100,renamed,5000000\n100,app,1,100,app,1000000\n");
+			    "100,app,5,100,renamed,5000000,\n100,app,1,100,app,1000000,\n");
 	assert_true(filter_time_parse("3ms", &answer.options.filter.to));
-	assert_string_equal(answer_rows(&answer, "threads"), "100,app,3,100,app,3000000\n");
+	assert_string_equal(answer_rows(&answer, "threads"), "100,app,3,100,app,3000000,\n");
 }
 
 static const char *folded_between(struct answer *answer, const char *from, const char *to)
