@@ -2,14 +2,17 @@
 
 import hashlib
 import os
+import platform
 import re
+from pathlib import Path
 
 import pytest
 
-from harness import require, require_perf
+from harness import require, require_perf, wait_until
 from harness.reader import Capture
 
 NOBODY = 65534
+CLOCKSOURCE = Path("/sys/devices/system/clocksource/clocksource0/current_clocksource")
 
 
 @pytest.mark.parametrize("attack, uid", [
@@ -51,9 +54,27 @@ def test_a_marker_lies_between_two_readings_of_the_clock(lab, without):
     assert len(times) == len(brackets) == 300 and times == sorted(times)
     for time, (before, after) in zip(times, brackets):
         assert int(before) - 1000 <= time <= int(after) + 1000
-    with open("/sys/devices/system/clocksource/clocksource0/current_clocksource") as source:
-        if without or source.read() == "tsc\n":
-            assert capture.properties["annotation_clock"] == ("kernel" if without else "counter")
+    if without or CLOCKSOURCE.read_text() == "tsc\n":
+        assert capture.properties["annotation_clock"] == ("kernel" if without else "counter")
+
+
+def test_the_counter_is_given_up_when_the_clocksource_changes(lab):
+    require(os.geteuid() == 0 and platform.machine() == "x86_64", "root on x86-64")
+    source = lab.folder / "clocksource"
+    source.write_text("tsc\n")
+    wrapper = ["unshare", "--mount", "sh", "-c",
+               f'mount --bind {source} {CLOCKSOURCE} && exec "$@"', "sh"]
+    recording = lab.start_local_record("-A", lab.workload("annotator"), "tick", wrapper=wrapper)
+    recording.process.wait_for_line("ticking")
+    source.write_text("hpet\n")
+    wait_until(lambda: any(finding.code == "annotation-clock"
+                           for epoch in Capture(recording.capture).epochs
+                           for finding in epoch.findings), "the finding", interval=0.1)
+    capture = Capture(recording.stop())
+    assert capture.properties["annotation_clock"] == "counter"
+    times = [row.time for epoch in capture.epochs for row in epoch.annotations]
+    assert times and times == sorted(set(times))
+    assert not [loss for epoch in capture.epochs for loss in epoch.losses if loss.subject == 2]
 
 
 def test_the_largest_images_arrive_whole_over_tls(lab, daemon):

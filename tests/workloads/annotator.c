@@ -1,4 +1,5 @@
-/* annotator clock | images FILE | definitions | stream COUNT: scenes for the daemon's side. */
+/* annotator clock | tick | images FILE | definitions | stream COUNT: scenes for the daemon's side.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +18,14 @@ static void bracket_markers(void)
 		printf("%llu %llu\n", before, (unsigned long long)gator_get_time());
 		usleep(1000);
 	}
+}
+
+static void tick(void)
+{
+	ANNOTATE_MARKER();
+	dprintf(STDOUT_FILENO, "ticking\n");
+	while (usleep(5000) == 0)
+		ANNOTATE_MARKER();
 }
 
 static void show_images(const char *path)
@@ -65,6 +74,8 @@ int main(int argc, char **argv)
 	ANNOTATE_SETUP;
 	if (argc == 2 && !strcmp(argv[1], "clock"))
 		bracket_markers();
+	else if (argc == 2 && !strcmp(argv[1], "tick"))
+		tick();
 	else if (argc == 3 && !strcmp(argv[1], "images"))
 		show_images(argv[2]);
 	else if (argc == 2 && !strcmp(argv[1], "definitions"))

@@ -35,7 +35,10 @@ static int ring_fd;
 static int dial(void)
 {
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
-	strncpy(address.sun_path, getenv(GHARIAL_VARIABLE) + GHARIAL_TOKEN_DIGITS + 1,
+	const char *variable = getenv(GHARIAL_VARIABLE);
+	if (!variable)
+		abort();
+	strncpy(address.sun_path, variable + GHARIAL_TOKEN_DIGITS + 1,
 		sizeof(address.sun_path) - 1);
 	int fd = socket(AF_UNIX, SOCK_SEQPACKET, 0);
 	if (connect(fd, (struct sockaddr *)&address, sizeof(address)) == 0)
@@ -271,7 +274,7 @@ int main(int argc, char **argv)
 	if (argc != 3 || pipe(ready))
 		return 2;
 	if (fork() == 0) {
-		if (setuid((uid_t)atoi(argv[2])) == 0)
+		if (setuid((uid_t)strtoul(argv[2], NULL, 10)) == 0)
 			attack(argv[1]);
 		return 1;
 	}
