@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import require, require_perf, wait_until
+from harness.paths import GATORD
 from harness.reader import Capture
 
 NOBODY = 65534
@@ -110,3 +111,19 @@ def test_received_and_lost_add_up_in_a_stream_of_distinct_texts(lab):
                for epoch in capture.epochs for row in epoch.annotations]
     lost = sum(row.count for epoch in capture.epochs for row in epoch.losses if row.subject == 2)
     assert numbers == sorted(set(numbers)) and len(numbers) + lost == 50000
+
+
+def test_a_mark_is_taken_from_the_followed_user_and_not_from_a_stranger(lab):
+    require(os.geteuid() == 0, "root")
+
+    def become(uid):
+        return ["setpriv", f"--reuid={uid}", f"--regid={uid}", "--clear-groups"]
+
+    followed = lab.start(*become(NOBODY), "sh", "-c", "echo ready; exec sleep 1000")
+    followed.wait_for_line("ready")
+    recording = lab.start_local_record("-r", 0, "-i", followed.pid)
+    sender = lab.reachable(GATORD, "sender")
+    lab.run(*become(NOBODY - 1), sender, "--mark", "stranger", status=None)
+    owner = lab.run(*become(NOBODY), sender, "--mark", "owner")
+    log = lab.report(recording.stop(), "log")
+    assert [(row["text"], row["pid"]) for row in log] == [("owner", owner.pid)]
