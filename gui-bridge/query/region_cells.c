@@ -37,7 +37,7 @@ static void note_flaws(struct query *query, const struct regions *regions)
 	}
 	if (unfinished)
 		findings_add(&query->notes, "unfinished-regions",
-			     "gharial report --view instances --sort status finds them",
+			     "gharial report --view instances marks them",
 			     "%" PRIu64 " instance%s no end, and no part in the statistics",
 			     unfinished, unfinished == 1 ? " has" : "s have");
 	if (uncertain)

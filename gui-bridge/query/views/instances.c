@@ -50,16 +50,32 @@ static void add_row(struct table *table, struct state_meter *meter, struct cell 
 	table_add_row(table, row);
 }
 
+static int compare_durations(const void *left, const void *right)
+{
+	const struct region *a = left, *b = right;
+	int order = COMPARE(time_range_ns(b->time), time_range_ns(a->time));
+	order = order ? order : COMPARE(a->time.start_ns, b->time.start_ns);
+	return order ? order : COMPARE(a->number, b->number);
+}
+
+/** Puts the rows that will be shown first, if that is cheap, and counts them: there may be
+ * millions. */
+static size_t choose_rows(struct regions *regions, const struct query_options *options)
+{
+	if (!options->top || (options->sort && strcmp(options->sort, "duration_ns") != 0))
+		return regions->list.count;
+	if (options->sort)
+		vector_sort(&regions->list, compare_durations);
+	return MIN(regions->list.count, options->top);
+}
+
 static struct error *fill(struct query *query, struct table *table)
 {
 	AUTO(regions_deinit) struct regions regions = { 0 };
 	AUTO(state_meter_deinit) struct state_meter meter = { 0 };
 	TRY(query_list_regions(query, &regions));
 	TRY(state_meter_init(&meter, query->store));
-	const struct query_options *options = query->options;
-	size_t count = regions.list.count;
-	if (options->top && !options->sort)
-		count = MIN(count, options->top);
+	size_t count = choose_rows(&regions, query->options);
 	table->rows_left_out = regions.list.count - count;
 	for (size_t i = 0; i < count; i++) {
 		const struct region *region = &regions.list.items[i];

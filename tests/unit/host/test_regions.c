@@ -61,6 +61,9 @@ static void test_statistics_go_by_nearest_rank(void **state)
 		     "frame 200 100 198 200 20100 1 100.5 58 57000\n");
 	assert_picks(&answer, "regions", SPLIT, "- - - - 20100\n");
 	assert_contains(buffer_string(&answer.notes), "no scheduling");
+	answer.options.sort = "duration_ns";
+	answer.options.top = 2;
+	assert_picks(&answer, "instances", "instance duration_ns", "58 200\n115 199\n");
 }
 
 static void test_recursion_counts_time_once_and_threads_each(void **state)
