@@ -97,12 +97,39 @@ static struct error *add_item(struct settings *settings, char *name)
 	return whole ? settings_set(settings, "optional_counter", whole) : error_no_memory();
 }
 
+static bool is_file_option(const char *text)
+{
+	return text_starts_with(text, "name:") || text_starts_with(text, "unit:") ||
+	       text_starts_with(text, "scale:") ||
+	       (text_starts_with(text, "delta") && strchr(",=", text[strlen("delta")]));
+}
+
+/** Commas are also part of a file's options and regex, and of the terms in PMU/TERMS/. */
+static size_t item_size(const char *text)
+{
+	size_t size = strcspn(text, ",");
+	const char *slash = memchr(text, '/', size);
+	if (!slash)
+		return size;
+	if (slash != text + strspn(text, " \t")) {
+		const char *end = strchrnul(slash + 1, '/');
+		return (size_t)(end - text) + strcspn(end, ",");
+	}
+	while (text[size] && !memchr(text, '=', size) && is_file_option(text + size + 1))
+		size += 1 + strcspn(text + size + 1, ",");
+	return memchr(text, '=', size) ? strlen(text) : size;
+}
+
 struct error *counter_list_add(struct settings *settings, const char *list)
 {
 	AUTO_FREE char *copy = strdup(list);
 	if (!copy)
 		return error_no_memory();
-	for (char *rest = copy, *item; (item = strsep(&rest, ","));)
+	for (char *item = copy, *next; item; item = next) {
+		char *end = item + item_size(item);
+		next = *end ? end + 1 : NULL;
+		*end = '\0';
 		TRY(add_item(settings, trim(item)));
+	}
 	return NULL;
 }

@@ -25,6 +25,7 @@ struct process {
 	uint64_t birth_ns;
 	uint32_t generation;
 	bool followed;	     // it belongs in the capture
+	bool has_run;	     // as a sample or a switch has shown
 	bool in_exec;	     // it has not been seen in its new program yet
 	uint32_t references; // one for each of its threads, living or not
 	uint32_t living_threads;

@@ -28,7 +28,8 @@ static const struct loss_subject_text {
 				  "count a rarer tracepoint, or only its hits",
 				  "ask for fewer counters" },
 	[LOST_SCHEDULING] = { "lost-scheduling", "switches and wake-ups",
-			      "run gatord as root, or leave them out with --no-scheduling",
+			      "raise 'ulimit -l' if gatord is not root, or leave them out with "
+			      "--no-scheduling",
 			      "follow fewer processes" },
 };
 

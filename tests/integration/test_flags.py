@@ -124,6 +124,14 @@ def test_counter_list_has_one_spelling_for_each_event(lab):
     assert "warning: a_cnt3:0x1b is not counted" in recording.process.stderr
 
 
+def test_counter_list_keeps_the_commas_within_a_name(lab):
+    capture = lab.record_locally(
+        "-C", "none,/proc/loadavg,name:load,cpu-user,/proc/stat,name:forks,delta=ses ([0-9]{1,20})",
+        "-A", "true")
+    assert {row["counter"] for row in lab.report(capture, "counters")} == {
+        "load", "cpu-user", "forks"}
+
+
 def test_an_unknown_counter_is_an_error_only_by_our_own_flag(lab):
     assert "no counter 'nothing'" in lab.gatord(*LOCAL, "--counter", "nothing", "-A", "true",
                                                 status=1).stderr

@@ -105,6 +105,7 @@ static void take_sample(struct perf *perf, uint32_t cpu, const struct kernel_sam
 	}
 	if (is_duplicate(perf, thread, sample->event_id))
 		return;
+	thread->process->has_run = true;
 	perf->late_samples += sample->time_ns < thread->process->mapped_ns;
 	const uint64_t *chain = meter->takes_stacks && perf->plan.call_chains
 					? sample->rest + !meter->period

@@ -29,7 +29,7 @@ struct resident {
 
 struct processes {
 	uint64_t counter;
-	bool only_active; // leave out those that the capture has heard nothing of
+	bool only_active; // leave out those that have not been seen to run
 	bool must_search; // no other source reports new processes
 	pid_list listed;  // by the last search
 	VECTOR(struct resident) residents;
@@ -169,7 +169,7 @@ static void admit_newcomers(struct poller *poller, struct processes *processes)
 	vector_for_each(thread, &processes->threads) {
 		struct process *process = (*thread)->process;
 		if (process->followed && process->pid && (*thread)->tid == process->pid &&
-		    (!processes->only_active || process->task.stated_in) &&
+		    (!processes->only_active || process->has_run) &&
 		    !map_get(&processes->known, process->task.id) &&
 		    !map_get(&processes->passed_over, process->task.id))
 			admit(poller, processes, process);

@@ -31,6 +31,8 @@ void rows_add_switch(struct tracker *tracker, const struct core_state *core, str
 {
 	if (!rows_admit(tracker, time_ns))
 		return;
+	if (thread)
+		thread->process->has_run = true;
 	struct switch_record record = { .time_ns = time_ns,
 					.cpu = (uint64_t)(core - tracker->cores.items),
 					.occupant = core->occupant,
