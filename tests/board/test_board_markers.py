@@ -64,7 +64,7 @@ def test_a_running_program_brings_its_definitions_and_images(lab, boot, model, a
 
 @pytest.mark.parametrize("abi", CORTEX_A53.abis)
 def test_markers_have_the_time_of_their_calls(lab, board, abi):
-    """They span several of the daemon's rounds, so most are timed by the CPU's counter."""
+    """They span several of the daemon's rounds, so they use the CPU's counter if it is offered."""
     recording = lab.start_record(*board.start_daemon().target, "--rate", "none", "--",
                                  build(board, "markers.c", abi), "times", 300)
     assert_timed_within_calls(lab.report(recording.wait(), "log"), recording.process.stdout, 300)
