@@ -55,6 +55,4 @@ add_executable(gharial-example examples/fractal.c)
 target_compile_options(gharial-example PRIVATE -O2 -g -fno-omit-frame-pointer)
 target_link_libraries(gharial-example PRIVATE streamline_annotate)
 
-if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/feeders/CMakeLists.txt")
-	add_subdirectory(feeders)
-endif()
+add_subdirectory(feeders)

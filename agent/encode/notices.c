@@ -7,6 +7,9 @@ static void finding_deinit(struct finding *finding)
 	free(finding->remedy);
 }
 
+/* In one frame. Further processes' losses are merged, and name none. */
+#define MAX_LOSSES_APART 64
+
 void notices_deinit(struct notices *notices)
 {
 	vector_for_each(finding, &notices->findings)
@@ -15,12 +18,23 @@ void notices_deinit(struct notices *notices)
 	vector_deinit(&notices->losses);
 }
 
+static bool has_pid(const struct notices *notices, uint64_t pid)
+{
+	vector_for_each(known, &notices->losses) {
+		if (known->pid == pid)
+			return true;
+	}
+	return false;
+}
+
 bool notices_add_loss(struct notices *notices, struct loss_record loss)
 {
+	if (notices->losses.count >= MAX_LOSSES_APART && !has_pid(notices, loss.pid))
+		loss.pid = 0;
 	vector_for_each(known, &notices->losses) {
 		// An uncounted loss must not vanish into a counted one.
 		if (known->subject != loss.subject || known->cause != loss.cause ||
-		    !known->count != !loss.count)
+		    known->pid != loss.pid || !known->count != !loss.count)
 			continue;
 		known->start_ns = MIN(known->start_ns, loss.start_ns);
 		known->end_ns = MAX(known->end_ns, loss.end_ns);

@@ -19,7 +19,7 @@ struct notices {
 
 void notices_deinit(struct notices *notices);
 
-/** Merges it into one of the same subject and cause, if there is one. False without memory. */
+/** Merges it into one of the same subject, cause and pid, if there is one. False without memory. */
 bool notices_add_loss(struct notices *notices, struct loss_record loss) MUST_USE;
 
 /** Copies the strings, and replaces a finding with the same code. False without memory. */

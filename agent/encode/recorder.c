@@ -264,7 +264,7 @@ bool recorder_admit(struct recorder *recorder, enum loss_subject subject, uint64
 {
 	if (UNLIKELY(recorder->congested))
 		recorder_add_loss(recorder, (struct loss_record){ time_ns, time_ns, subject,
-								  LOSS_SLOW_LINK, 1 });
+								  LOSS_SLOW_LINK, 1, 0 });
 	return !recorder->congested;
 }
 

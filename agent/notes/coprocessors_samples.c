@@ -17,7 +17,7 @@
 static void note_loss(struct coprocessors *coprocessors, uint64_t time_ns, enum loss_cause cause)
 {
 	recorder_add_loss(coprocessors->context->recorder,
-			  (struct loss_record){ time_ns, time_ns, LOST_SAMPLES, cause, 1 });
+			  (struct loss_record){ time_ns, time_ns, LOST_SAMPLES, cause, 1, 0 });
 }
 
 /** So that a flood is cut before the link is congested, which would cost everybody. */

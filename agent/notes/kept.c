@@ -72,7 +72,7 @@ struct kept *kept_put(struct notes *notes, struct author author, uint64_t key, b
 	kept->tid = outlasts_thread ? 0 : author.thread->tid;
 	forget(notes, key);
 	if (!shares_take(notes, SHARE_KEPT, kept->payer, kept->size)) {
-		shares_note_loss(notes, clock_now_ns(), LOSS_LIMIT);
+		shares_note_loss(notes, author, clock_now_ns(), LOSS_LIMIT);
 		return NULL;
 	}
 	if (!map_put_pointer(&notes->kept, key, kept)) {

@@ -170,7 +170,7 @@ static void record_value(struct notes *notes, struct author author, struct kept 
 {
 	uint64_t traits = definition ? definition->record.counter.traits : 0;
 	if (!definition || (traits & COUNTER_PER_CORE && value->core >= MAX_UNITS)) {
-		shares_note_loss(notes, value->time, LOSS_LIMIT);
+		shares_note_loss(notes, author, value->time, LOSS_LIMIT);
 		return;
 	}
 	if (!shares_admit(notes, author, value->time, sizeof(value->value)))

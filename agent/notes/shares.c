@@ -54,10 +54,12 @@ void shares_give_back(struct notes *notes, enum share share, struct payer payer,
 	}
 }
 
-void shares_note_loss(struct notes *notes, uint64_t time_ns, enum loss_cause cause)
+void shares_note_loss(struct notes *notes, struct author author, uint64_t time_ns,
+		      enum loss_cause cause)
 {
 	recorder_add_loss(notes->recorder,
-			  (struct loss_record){ time_ns, time_ns, LOST_ANNOTATIONS, cause, 1 });
+			  (struct loss_record){ time_ns, time_ns, LOST_ANNOTATIONS, cause, 1,
+						(uint64_t)author.thread->process->pid });
 }
 
 /* So a flood is cut before the link is congested, which would cost everybody their samples too. */
@@ -68,7 +70,7 @@ bool shares_admit(struct notes *notes, struct author author, uint64_t time_ns, s
 	    (state == LINK_IS_BEHIND &&
 	     shares_take(notes, SHARE_LINK, payer_of(author), ROW_SIZE + size)))
 		return true;
-	shares_note_loss(notes, time_ns, LOSS_SLOW_LINK);
+	shares_note_loss(notes, author, time_ns, LOSS_SLOW_LINK);
 	return false;
 }
 

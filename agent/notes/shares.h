@@ -31,6 +31,7 @@ bool shares_admit(struct notes *notes, struct author author, uint64_t time_ns, s
 	MUST_USE;
 
 /** Counts one annotation as lost. */
-void shares_note_loss(struct notes *notes, uint64_t time_ns, enum loss_cause cause);
+void shares_note_loss(struct notes *notes, struct author author, uint64_t time_ns,
+		      enum loss_cause cause);
 
 void shares_end_round(struct notes *notes, uint64_t now_ns);

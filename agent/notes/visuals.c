@@ -34,7 +34,7 @@ void notes_add_visual_file(struct notes *notes, struct author author, uint64_t t
 		return;
 	if (size > VISUAL_MAX_SIZE ||
 	    !shares_take(notes, SHARE_VISUALS, payer, MAX(size, LEAST_COST))) {
-		shares_note_loss(notes, time_ns,
+		shares_note_loss(notes, author, time_ns,
 				 size > VISUAL_MAX_SIZE ? LOSS_LIMIT : LOSS_SLOW_LINK);
 		return;
 	}
@@ -62,7 +62,7 @@ void notes_add_visual(struct notes *notes, struct author author, uint64_t time_n
 	}
 	AUTO_CLOSE int fd = memfd_create("gharial-visual", MFD_CLOEXEC);
 	if (image.size > VISUAL_MAX_SIZE || fd < 0 || file_write_all(fd, image))
-		shares_note_loss(notes, time_ns, LOSS_LIMIT);
+		shares_note_loss(notes, author, time_ns, LOSS_LIMIT);
 	else
 		notes_add_visual_file(notes, author, time_ns, caption, fd_take(&fd),
 				      (uint32_t)image.size);

@@ -223,7 +223,8 @@ struct error *selection_init(struct selection *selection, const struct store *st
 	TRY(filter_check(filter));
 	TRY(select_time(selection, filter));
 	TRY(select_stream(selection, filter->event));
-	selection->is_weighted = is_weighted(store, selection->stream);
+	selection->is_weighted =
+		is_weighted(store, selection->stream) || selection->companion != selection->stream;
 	TRY(select_threads(selection, filter));
 	return selection_apply_regions(selection, filter);
 }

@@ -161,30 +161,67 @@ static struct error *bound_unfinished(struct regions *regions)
 	return NULL;
 }
 
-static int compare_ranges(const void *a, const void *b)
+static int compare_losses(const void *a, const void *b)
 {
-	return COMPARE(((const struct time_range *)a)->start_ns,
-		       ((const struct time_range *)b)->start_ns);
+	return COMPARE(((const struct loss_record *)a)->start_ns,
+		       ((const struct loss_record *)b)->start_ns);
+}
+
+/** When each process lost annotations, by its pid. Under 0 is what may have been anybody's. */
+struct gaps {
+	struct map places; // to indexes plus one
+	VECTOR(window_list) windows;
+};
+
+static void gaps_deinit(struct gaps *gaps)
+{
+	vector_for_each(windows, &gaps->windows)
+		vector_deinit(windows);
+	vector_deinit(&gaps->windows);
+	map_deinit(&gaps->places);
+}
+
+static struct error *gaps_init(struct gaps *gaps, const struct store *store)
+{
+	AUTO(vector_deinit) VECTOR(struct loss_record) losses = { 0 };
+	vector_for_each(loss, &store->losses) {
+		// With neither a count nor a pid, it is of threads that were not heard at all.
+		if (loss->subject == LOST_ANNOTATIONS && (loss->count || loss->pid) &&
+		    !vector_append(&losses, *loss))
+			return error_no_memory();
+	}
+	vector_sort(&losses, compare_losses);
+	vector_for_each(loss, &losses) {
+		size_t count = gaps->windows.count;
+		if (!map_get(&gaps->places, loss->pid) &&
+		    !(vector_resize(&gaps->windows, count + 1) &&
+		      map_put(&gaps->places, loss->pid, count + 1)))
+			return error_no_memory();
+		struct time_range range = { loss->start_ns, MAX(loss->end_ns, loss->start_ns + 1) };
+		if (!windows_add(&gaps->windows.items[map_get(&gaps->places, loss->pid) - 1],
+				 range))
+			return error_no_memory();
+	}
+	return NULL;
+}
+
+static bool gaps_touch(const struct gaps *gaps, uint32_t pid, struct time_range time)
+{
+	uint64_t place = map_get(&gaps->places, pid);
+	return place && time_range_ns(windows_first_part(&gaps->windows.items[place - 1], time));
 }
 
 /** A scope's number proves its end. Any other kind may have been paired with a later one's. */
 static struct error *mark_uncertain(struct regions *regions)
 {
-	AUTO(vector_deinit) VECTOR(struct time_range) losses = { 0 };
-	AUTO(vector_deinit) window_list gaps = { 0 };
-	vector_for_each(loss, &regions->store->losses) {
-		struct time_range range = { loss->start_ns, MAX(loss->end_ns, loss->start_ns + 1) };
-		if (loss->subject == LOST_ANNOTATIONS && !vector_append(&losses, range))
-			return error_no_memory();
-	}
-	vector_sort(&losses, compare_ranges);
-	vector_for_each(loss, &losses) {
-		if (!windows_add(&gaps, *loss))
-			return error_no_memory();
-	}
+	const struct store *store = regions->store;
+	AUTO(gaps_deinit) struct gaps gaps = { 0 };
+	TRY(gaps_init(&gaps, store));
 	vector_for_each(region, &regions->list) {
+		uint32_t pid =
+			store->processes.items[store->threads.items[region->thread].process].pid;
 		if (region->kind != REGION_SCOPE && region->status == REGION_COMPLETE &&
-		    time_range_ns(windows_first_part(&gaps, region->time)))
+		    (gaps_touch(&gaps, pid, region->time) || gaps_touch(&gaps, 0, region->time)))
 			region->status = REGION_UNCERTAIN;
 	}
 	return NULL;

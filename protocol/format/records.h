@@ -187,6 +187,7 @@ struct loss_record {
 	uint64_t subject;
 	uint64_t cause;
 	uint64_t count; // 0 if nobody could count them
+	uint64_t pid;	// whose annotations they were, or 0
 };
 
 /** Something that the user should know about the capture. Of equal codes, the last holds. */

@@ -61,7 +61,7 @@ static const struct column_schema schemas[BLOCK_TYPE_END][SCHEMA_MAX_COLUMNS + 1
 	},
 	[BLOCK_LOSSES] = {
 		DELTA(loss.start_ns), DELTA(loss.end_ns), PLAIN(loss.subject), PLAIN(loss.cause),
-		PLAIN(loss.count),
+		PLAIN(loss.count), PLAIN(loss.pid),
 	},
 	[BLOCK_FINDINGS] = {
 		DELTA(finding.time_ns), BYTES(finding.code), BYTES(finding.message),

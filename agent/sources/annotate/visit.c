@@ -15,7 +15,8 @@ void visit_report_loss(const struct visit *visit, enum loss_cause cause, uint64_
 						.end_ns = end_ns,
 						.subject = LOST_ANNOTATIONS,
 						.cause = cause,
-						.count = count });
+						.count = count,
+						.pid = (uint64_t)visit->producer->sender.pid });
 }
 
 pid_t visit_resolve_tid(struct visit *visit, uint32_t own_tid)

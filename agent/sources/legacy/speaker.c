@@ -64,7 +64,8 @@ static void report_loss(const struct visit *visit, enum loss_cause cause, uint64
 						.end_ns = visit->now_ns,
 						.subject = LOST_ANNOTATIONS,
 						.cause = cause,
-						.count = count });
+						.count = count,
+						.pid = (uint64_t)owner->pid });
 }
 
 /** Times outside the capture move to its edges, a nanosecond apart so that their order shows. */

@@ -29,8 +29,12 @@ static struct error *reopen(struct perf *perf, struct core *core)
 	TRY(events_open_core(perf, core));
 	if (!core->is_watched)
 		return NULL;
-	struct loss_record loss = { MAX(core->watched_ns, perf->context->start_ns), clock_now_ns(),
-				    LOST_SAMPLES, LOSS_HOTPLUG, 0 };
+	struct loss_record loss = { MAX(core->watched_ns, perf->context->start_ns),
+				    clock_now_ns(),
+				    LOST_SAMPLES,
+				    LOSS_HOTPLUG,
+				    0,
+				    0 };
 	if (core->rings[RING_SAMPLES].control)
 		recorder_add_loss(perf->context->recorder, loss);
 	perf->lost_tasks = true;

@@ -4,8 +4,9 @@ static void add_loss(struct perf *perf, const struct ring *ring, enum loss_subje
 		     uint64_t end_ns, uint64_t count)
 {
 	uint64_t start_ns = MIN(MAX(ring->last_ns, perf->context->start_ns), end_ns);
-	recorder_add_loss(perf->context->recorder,
-			  (struct loss_record){ start_ns, end_ns, subject, LOSS_RING_FULL, count });
+	recorder_add_loss(
+		perf->context->recorder,
+		(struct loss_record){ start_ns, end_ns, subject, LOSS_RING_FULL, count, 0 });
 }
 
 void losses_add_record(struct perf *perf, struct ring *ring, enum loss_subject subject,
@@ -28,5 +29,5 @@ void losses_finish(struct perf *perf, struct ring *ring, enum loss_subject subje
 	else if (unstated) // Some kernels drop a few at any time, and tell only the event.
 		recorder_add_loss(perf->context->recorder,
 				  (struct loss_record){ perf->context->start_ns, end_ns, subject,
-							LOSS_KERNEL, unstated });
+							LOSS_KERNEL, unstated, 0 });
 }

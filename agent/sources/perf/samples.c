@@ -126,7 +126,7 @@ static void take_throttling(struct perf *perf, const struct event_trailer *trail
 {
 	struct recorder *recorder = perf->context->recorder;
 	recorder_add_loss(recorder, (struct loss_record){ trailer->time_ns, trailer->time_ns,
-							  LOST_SAMPLES, LOSS_THROTTLED, 0 });
+							  LOST_SAMPLES, LOSS_THROTTLED, 0, 0 });
 	const struct meter *meter = events_origin(perf, trailer->event_id).meter;
 	if (meter && meter->counter && meter->event->kind == PMU_CORE && !perf->throttled_counts) {
 		perf->throttled_counts = true;

@@ -127,7 +127,8 @@ static void enter_gap(struct sched *sched, struct feed *feed)
 	if (sched->dark_feeds++)
 		return;
 	uint64_t time_ns = MAX(feed->ring.last_ns, sched->reached_ns);
-	sched->loss = (struct loss_record){ time_ns, time_ns, LOST_SCHEDULING, LOSS_RING_FULL, 0 };
+	sched->loss =
+		(struct loss_record){ time_ns, time_ns, LOST_SCHEDULING, LOSS_RING_FULL, 0, 0 };
 	forget_everything(sched, time_ns);
 }
 
@@ -211,7 +212,7 @@ static void leave_open_gap(struct sched *sched, struct feed *feed, uint64_t time
 	if (!sched->feeds.plan.counts_losses)
 		recorder_add_loss(sched->context->recorder,
 				  (struct loss_record){ sched->loss.start_ns, time_ns,
-							LOST_SCHEDULING, LOSS_RING_FULL, 0 });
+							LOST_SCHEDULING, LOSS_RING_FULL, 0, 0 });
 	leave_gap(sched, feed, time_ns);
 }
 
@@ -278,7 +279,7 @@ static struct error *add_core(struct sched *sched, uint32_t cpu)
 	uint64_t now_ns = clock_now_ns();
 	recorder_add_loss(sched->context->recorder,
 			  (struct loss_record){ sched->reached_ns, now_ns, LOST_SCHEDULING,
-						LOSS_HOTPLUG, 0 });
+						LOSS_HOTPLUG, 0, 0 });
 	forget_everything(sched, sched->reached_ns);
 	tracker_resume(&sched->tracker, now_ns);
 	ask_sights(sched);

@@ -75,7 +75,7 @@ static void add_loss(struct trace *trace, uint64_t start_ns, uint64_t end_ns, en
 	start_ns = MIN(MAX(start_ns, trace->context->start_ns), end_ns);
 	recorder_add_loss(
 		trace->context->recorder,
-		(struct loss_record){ start_ns, end_ns, LOST_COUNTER_VALUES, cause, count });
+		(struct loss_record){ start_ns, end_ns, LOST_COUNTER_VALUES, cause, count, 0 });
 }
 
 static bool is_followed(struct source_context *context, const struct hit *hit)

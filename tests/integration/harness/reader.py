@@ -35,7 +35,7 @@ BLOCKS = {
     7: ("stacks", "id parent location"),
     8: ("samples", "time stream cpu thread stack location weight"),
     9: ("annotations", "time thread kind channel colour text number"),
-    10: ("losses", "start end subject cause count"),
+    10: ("losses", "start end subject cause count pid"),
     11: ("findings", "time *code *message *remedy"),
     12: ("symbols", "image address size *name"),
     13: ("counters", "id *name *aliases *title *label *description *unit kind display traits "

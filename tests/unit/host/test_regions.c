@@ -163,10 +163,26 @@ static void test_a_loss_casts_doubt_on_all_but_scopes(void **state)
 	scope(&answer, 3, 30, "work");
 	mark(40, "tick");
 	draft_add(&answer.draft, BLOCK_LOSSES, loss, AT_MS(10), AT_MS(20), LOST_ANNOTATIONS,
-		  LOSS_RING_FULL, 9);
+		  LOSS_RING_FULL, 9, 0);
 	answer.options.filter.span = (struct span){ "tick", "tick" };
 	assert_picks(&answer, "regions", "name count max_ns uncertain",
 		     "work 1 27 0\ntick..tick 1 2 1\n");
+}
+
+static void test_another_programs_loss_casts_no_doubt(void **state)
+{
+	BEGIN(SCHEDULER_TRACEPOINTS);
+	mark(0, "tick");
+	mark(10, "tick");
+	mark(30, "tick");
+	draft_add(&answer.draft, BLOCK_LOSSES, loss, AT_MS(1), AT_MS(2), LOST_ANNOTATIONS,
+		  LOSS_RING_FULL, 9, 100);
+	draft_add(&answer.draft, BLOCK_LOSSES, loss, AT_MS(0), AT_MS(30), LOST_ANNOTATIONS,
+		  LOSS_RING_FULL, 9, 200);
+	draft_add(&answer.draft, BLOCK_LOSSES, loss, AT_MS(0), AT_MS(30), LOST_ANNOTATIONS,
+		  LOSS_LIMIT, 0, 0);
+	answer.options.filter.span = (struct span){ "tick", "tick" };
+	assert_picks(&answer, "regions", "count max_ns uncertain", "1 20 1\n");
 }
 
 static void test_the_filter_keeps_the_regions_own_time(void **state)
@@ -297,6 +313,7 @@ int main(void)
 		cmocka_unit_test(test_scopes_may_end_out_of_order),
 		cmocka_unit_test(test_spans_pair_on_one_thread),
 		cmocka_unit_test(test_a_loss_casts_doubt_on_all_but_scopes),
+		cmocka_unit_test(test_another_programs_loss_casts_no_doubt),
 		cmocka_unit_test(test_the_filter_keeps_the_regions_own_time),
 		cmocka_unit_test(test_an_instance_is_explained_in_parts_that_add_up),
 		cmocka_unit_test(test_without_wakeups_blocked_time_is_not_guessed),

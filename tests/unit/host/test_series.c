@@ -89,7 +89,7 @@ static void incidents_have_sizes_and_a_rate(void **state)
 	draft_value(draft, 1, 600, 16, ON_CPU(1));
 	draft_value(draft, 1, 4000, 36, ON_CPU(0));
 	draft_add(draft, BLOCK_LOSSES, loss, AT_MS(2000), AT_MS(3000), LOST_COUNTER_VALUES,
-		  LOSS_SLOW_LINK, 1);
+		  LOSS_SLOW_LINK, 1, 0);
 	draft_end_at(draft, 4000);
 	assert_picks(&answer, "counters", FIGURES " rate", "60 20 8 36 20\n0 - - - 0\n");
 	answer_choose(&answer, "requests");
@@ -109,9 +109,9 @@ static void a_level_is_unknown_after_a_loss(void **state)
 	draft_value(draft, 1, 0, 1);
 	draft_value(draft, 1, 3000, 2);
 	draft_add(draft, BLOCK_LOSSES, loss, AT_MS(1000), AT_MS(2000), LOST_COUNTER_VALUES,
-		  LOSS_SLOW_LINK, 1);
+		  LOSS_SLOW_LINK, 1, 0);
 	draft_add(draft, BLOCK_LOSSES, loss, AT_MS(3100), AT_MS(3200), LOST_COUNTER_VALUES,
-		  LOSS_RING_FULL, 1); // It was not read from a ring.
+		  LOSS_RING_FULL, 1, 0); // It was not read from a ring.
 	draft_end_at(draft, 4000);
 	assert_picks(&answer, "series", POINTS, "0 1000 1\n1000 2000 -\n3000 1000 2\n");
 }

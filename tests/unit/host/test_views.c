@@ -279,9 +279,9 @@ static void health_shows_what_was_not_counted_as_such(void **state)
 	struct draft *draft = &answer.draft;
 	properties_add(&draft->extra, "command", "app");
 	draft_epoch(draft);
-	draft_add(draft, BLOCK_LOSSES, loss, 0, 0, LOST_SAMPLES, LOSS_THROTTLED, 0);
-	draft_add(draft, BLOCK_LOSSES, loss, 0, 0, LOST_ANNOTATIONS, LOSS_RING_FULL, 5);
-	draft_add(draft, BLOCK_LOSSES, loss, 0, 0, LOST_ANNOTATIONS, LOSS_RING_FULL, 7);
+	draft_add(draft, BLOCK_LOSSES, loss, 0, 0, LOST_SAMPLES, LOSS_THROTTLED, 0, 0);
+	draft_add(draft, BLOCK_LOSSES, loss, 0, 0, LOST_ANNOTATIONS, LOSS_RING_FULL, 5, 0);
+	draft_add(draft, BLOCK_LOSSES, loss, 0, 0, LOST_ANNOTATIONS, LOSS_RING_FULL, 7, 0);
 	draft_add(draft, BLOCK_FINDINGS, finding, 0, TEXT("hot"), TEXT("too hot"), TEXT("cool it"));
 
 	const char *health = answer_view(&answer, "health", print_json);
@@ -314,7 +314,7 @@ static void no_forged_byte_crashes_a_view(void **state)
 	draft_epoch(&honest);
 	draft_samples(&honest, "mab", 2);
 	draft_marker(&honest, TEXT("frame"));
-	draft_add(&honest, BLOCK_LOSSES, loss, 0, 0, LOST_SAMPLES, LOSS_RING_FULL, 1);
+	draft_add(&honest, BLOCK_LOSSES, loss, 0, 0, LOST_SAMPLES, LOSS_RING_FULL, 1, 0);
 	draft_flush(&honest);
 	const struct buffer *payload = &honest.batch.payload;
 
