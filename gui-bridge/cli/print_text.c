@@ -235,6 +235,8 @@ static void put_title(struct buffer *out, const struct table *table, const char 
 	buffer_printf(out, "%" PRIu64 " sample%s", table->samples, table->samples == 1 ? "" : "s");
 	buffer_put_string(out, table->event ? " of " : "");
 	text_put_printable(out, bytes_from_string(table->event));
+	buffer_put_string(out, table->companion_event ? " and " : "");
+	text_put_printable(out, bytes_from_string(table->companion_event));
 	if (table->weight_unit) {
 		buffer_put_string(out, ", which weigh ");
 		put_weight(out, table, table->weight);

@@ -8,26 +8,27 @@
 
 static const struct loss_subject_text {
 	const char *code;
-	const char *noun;
+	const char *noun, *singular;
 	const char *ring_remedy; // for LOSS_RING_FULL
 	const char *data_remedy; // for LOSS_MALFORMED and LOSS_LIMIT
 } loss_subjects[] = {
-	[LOST_SAMPLES] = { "lost-samples", "samples",
+	[LOST_SAMPLES] = { "lost-samples", "samples", "sample",
 			   "lower --rate, and link large programs with -Wl,--build-id, "
 			   "or gatord stops to hash their code",
 			   "lower --rate, or follow fewer processes" },
-	[LOST_ANNOTATIONS] = { "lost-annotations", "annotations",
+	[LOST_ANNOTATIONS] = { "lost-annotations", "annotations", "annotation",
 			       "annotate less often, or with shorter texts",
 			       "use shorter texts and fewer annotating threads, and check the "
 			       "program "
 			       "for stray writes" },
 	[LOST_TASK_RECORDS] = { "lost-task-records", "records of tasks and mappings",
+				"record of a task or a mapping",
 				"some names may be missing; follow fewer processes",
 				"some names may be missing; follow fewer processes" },
-	[LOST_COUNTER_VALUES] = { "lost-counter-values", "values of counters",
+	[LOST_COUNTER_VALUES] = { "lost-counter-values", "values of counters", "value of a counter",
 				  "count a rarer tracepoint, or only its hits",
 				  "ask for fewer counters" },
-	[LOST_SCHEDULING] = { "lost-scheduling", "switches and wake-ups",
+	[LOST_SCHEDULING] = { "lost-scheduling", "switches and wake-ups", "switch or wake-up",
 			      "raise 'ulimit -l' if gatord is not root, or leave them out with "
 			      "--no-scheduling",
 			      "follow fewer processes" },
@@ -39,7 +40,7 @@ static const char *const loss_causes[] = {
 	[LOSS_RING_FULL] = "because a ring on the board was full",
 	[LOSS_SLOW_LINK] = "because the host did not take data fast enough",
 	[LOSS_THROTTLED] = "because the kernel throttled sampling",
-	[LOSS_MALFORMED] = "because their data was malformed",
+	[LOSS_MALFORMED] = "because of malformed data",
 	[LOSS_LIMIT] = "because a limit on size or number was passed",
 	[LOSS_KERNEL] = "inside the kernel, which does not say why",
 	[LOSS_HOTPLUG] = "on a core that had just come online",
@@ -136,9 +137,12 @@ static void add_losses(struct findings *findings, const struct store *store, siz
 		if (loss.count)
 			snprintf(amount, sizeof(amount), "%s%" PRIu64,
 				 loss.uncounted ? "more than " : "", loss.count);
+		bool is_one = loss.count == 1;
 		if (loss.count || loss.uncounted)
 			findings_add(findings, text->code, loss_remedy(text, cause),
-				     "%s %s were lost %s", amount, text->noun, loss_causes[cause]);
+				     "%s %s %s lost %s", amount,
+				     is_one ? text->singular : text->noun, is_one ? "was" : "were",
+				     loss_causes[cause]);
 	}
 }
 

@@ -63,8 +63,9 @@ struct table {
 	bool failed;
 
 	bool counts_samples;
-	uint64_t samples;  // that were selected
-	const char *event; // of those samples, or NULL
+	uint64_t samples;	     // that were selected
+	const char *event;	     // of those samples, or NULL
+	const char *companion_event; // that counts along with it, or NULL
 	uint64_t weight;
 	const char *weight_unit; // NULL unless shares and their order go by weight
 

@@ -87,4 +87,7 @@ void view_set_samples(struct table *table, const struct query *query, uint64_t s
 	table->counts_samples = true;
 	table->samples = samples;
 	table->event = stream ? stream->event : NULL;
+	if (query->selection.companion != query->selection.stream)
+		table->companion_event =
+			query->store->streams.items[query->selection.companion].event;
 }

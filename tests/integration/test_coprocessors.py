@@ -97,6 +97,10 @@ def test_cores_stand_beside_linux(lab):
     assert {row["value"] for row in lab.report(capture, "info") if row["key"] == "coprocessor"} == {
         f"cpu {cpu}: {name}" for name, cpu in cpus.items()}
     assert f"cpu {cpus['m4']}" in lab.gharial("report", capture, "--view", "processes").stdout
+    text = lab.gharial("report", capture, "--process", "m4").stdout
+    assert "20 samples of cpu-clock and coprocessor, which weigh 40.0 ms" in text
+    assert [(line.split()[0], line.split()[-1]) for line in text.splitlines()[3:5]] == [
+        ("75.0%", "cold"), ("25.0%", "hot")]
     health = lab.health(capture, "--process", "m4")
     assert health["cut_stacks"] == health["incomplete_stacks"] == health["unresolved_samples"] == 0
 

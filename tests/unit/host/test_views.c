@@ -280,6 +280,7 @@ static void health_shows_what_was_not_counted_as_such(void **state)
 	properties_add(&draft->extra, "command", "app");
 	draft_epoch(draft);
 	draft_add(draft, BLOCK_LOSSES, loss, 0, 0, LOST_SAMPLES, LOSS_THROTTLED, 0, 0);
+	draft_add(draft, BLOCK_LOSSES, loss, 0, 0, LOST_COUNTER_VALUES, LOSS_RING_FULL, 1, 0);
 	draft_add(draft, BLOCK_LOSSES, loss, 0, 0, LOST_ANNOTATIONS, LOSS_RING_FULL, 5, 0);
 	draft_add(draft, BLOCK_LOSSES, loss, 0, 0, LOST_ANNOTATIONS, LOSS_RING_FULL, 7, 0);
 	draft_add(draft, BLOCK_FINDINGS, finding, 0, TEXT("hot"), TEXT("too hot"), TEXT("cool it"));
@@ -288,6 +289,7 @@ static void health_shows_what_was_not_counted_as_such(void **state)
 	assert_contains(health, "\"lost_samples\": null,\n  \"lost_annotations\": 12,");
 	assert_contains(health, "\"capture_cut\": true,\n  \"command_status\": null,");
 	assert_contains(health, "an unknown number of samples were lost because the kernel");
+	assert_contains(health, "1 value of a counter was lost because a ring");
 	assert_contains(health, "12 annotations were lost because a ring");
 	assert_contains(health,
 			"{\"code\": \"hot\", \"message\": \"too hot\", \"remedy\": \"cool it\"}");
