@@ -351,6 +351,8 @@ void recorder_add_loss(struct recorder *recorder, struct loss_record loss)
 {
 	recorder->totals.lost_samples += loss.subject == LOST_SAMPLES ? loss.count : 0;
 	recorder->totals.lost_annotations += loss.subject == LOST_ANNOTATIONS ? loss.count : 0;
+	recorder->totals.lost_others |=
+		loss.subject == LOST_COUNTER_VALUES || loss.subject == LOST_SCHEDULING;
 	note_memory(recorder, notices_add_loss(&recorder->notices, loss));
 }
 

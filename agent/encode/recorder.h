@@ -39,6 +39,7 @@ struct recorder_totals {
 	uint64_t annotations;
 	uint64_t lost_samples; // of those that could be counted
 	uint64_t lost_annotations;
+	bool lost_others; // values of counters, or records of scheduling
 };
 
 struct recorder;

@@ -114,6 +114,9 @@ static void show_totals(const struct standalone *standalone)
 		console_say("warning: %" PRIu64 " samples and %" PRIu64 " annotations were lost; "
 			    "gharial report --view health says why",
 			    totals.lost_samples, totals.lost_annotations);
+	if (totals.lost_others)
+		console_say("warning: some of the counters or the scheduling was lost; "
+			    "gharial report --view health says why");
 	console_say("wrote %" PRIu64 " samples and %" PRIu64 " annotations to %s", totals.samples,
 		    totals.annotations, standalone->file.path);
 }

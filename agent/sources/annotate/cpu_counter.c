@@ -65,15 +65,25 @@ uint64_t cpu_counter_read(void)
 
 #elif defined(__aarch64__) || (defined(__arm__) && __ARM_ARCH >= 7)
 
+#include <sys/utsname.h>
+
 #define TRIALS 8
 #define READS 16
 
 /** With this the kernel uses the physical counter, since each core's virtual one has any offset. */
 #define UNCONFIGURED "/proc/device-tree/timer/arm,cpu-registers-not-fw-configured"
 
+/** Before Linux 4.20, a 32-bit program gets SIGILL on a core whose counter is trapped. */
+static bool kernel_serves_traps(void)
+{
+	struct utsname system;
+	return uname(&system) == 0 && strverscmp(system.release, "4.20") >= 0;
+}
+
 bool cpu_counter_is_trusted(void)
 {
-	return is_current("arch_sys_counter") && access(UNCONFIGURED, F_OK) != 0;
+	return is_current("arch_sys_counter") && kernel_serves_traps() &&
+	       access(UNCONFIGURED, F_OK) != 0;
 }
 
 static uint64_t read_unordered(void)
