@@ -112,7 +112,9 @@ class LabBoard:
     def __init__(self, lab, board, image):
         self.model = image.model
         self._lab, self._board, self._image = lab, board, image
-        board.output_of(f"mkdir -p {self._GROUP} {self._FILES} {lab.folder}")
+        # The kernel lowers its limit by itself when a test's PMU interrupts take long.
+        board.output_of(f"mkdir -p {self._GROUP} {self._FILES} {lab.folder} && "
+                        "echo 100000 >/proc/sys/kernel/perf_event_max_sample_rate")
 
     @property
     def console(self):

@@ -95,15 +95,10 @@ def test_samples_on_cycles_have_stacks_and_weigh_what_was_counted(lab, boot, mod
 
 
 def test_a_lowered_rate_limit_is_kept_and_told_of(lab, board):
-    setting = "/proc/sys/kernel/perf_event_max_sample_rate"
-    limit = board.run("cat", setting).stdout.strip()
-    board.run("sh", "-c", f"echo 2000 >{setting}")
-    try:
-        daemon, program = board.start_daemon(), board.compile(WORKLOAD_SOURCES / "busy.c")
-        timer = lab.record(*daemon.target, "--rate", "high", "--", program, 0.2)
-        flood = lab.record(*daemon.target, "--event", "cycles@50000", "--", program, 0.1)
-    finally:
-        board.run("sh", "-c", f"echo {limit} >{setting}")
+    board.run("sh", "-c", "echo 2000 >/proc/sys/kernel/perf_event_max_sample_rate")
+    daemon, program = board.start_daemon(), board.compile(WORKLOAD_SOURCES / "busy.c")
+    timer = lab.record(*daemon.target, "--rate", "high", "--", program, 0.2)
+    flood = lab.record(*daemon.target, "--event", "cycles@50000", "--", program, 0.1)
     assert re.match(r"sampling at 1[5-9]\d\d Hz, not 10007, .* 2000$",
                     findings(lab, timer)["rate-limited"])
     assert lab.health(timer)["lost_samples"] == 0

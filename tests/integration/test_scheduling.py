@@ -40,8 +40,8 @@ def losses(capture, cause):
             if (loss.subject, loss.cause) == (LOST_SCHEDULING, cause)]
 
 
-def start_storm(lab):
-    storm = lab.start(lab.workload("waiter"), "storm", 1000, 20000)
+def start_storm(lab, rate=20000):
+    storm = lab.start(lab.workload("waiter"), "storm", 1000, rate)
     wait_until(lambda: len(os.listdir(f"/proc/{storm.pid}/task")) == 9, "the storm's threads")
     return storm
 
@@ -307,10 +307,10 @@ def test_a_full_ring_is_counted_and_leaves_states_unknown(lab):
 
 
 def test_a_slow_link_in_a_storm(lab):
-    """Markers help to fill the link, which switches alone would take half a minute to do."""
+    """Markers fill the link and half of the queue. There they are cut, and switches go on."""
     sanitizer = f"{lab.env['ASAN_OPTIONS']}:quarantine_size_mb=0"
     daemon = lab.start_daemon(env={"ASAN_OPTIONS": sanitizer})
-    storm = start_storm(lab)
+    storm = start_storm(lab, 100_000)
     markers = lab.start(lab.compile(MARKER_STORM, annotate=True), 150_000)
     recording = lab.start_record(*daemon.target, "--rate", "none", "--pid",
                                  f"{storm.pid},{markers.pid}")
@@ -320,6 +320,8 @@ def test_a_slow_link_in_a_storm(lab):
     recording.process.send_signal(signal.SIGSTOP)
     (lab.folder / "go").touch()
     wait_until((lab.folder / "done").exists, "the markers' end")
+    enough = switches_of(storm.pid) + 800_000  # for 2 MiB, at less than 3 bytes each
+    wait_until(lambda: switches_of(storm.pid) > enough, "a queue's worth of switches", interval=0.1)
     assert peak_memory_mib(worker) - memory_before_mib < 32
     recording.process.send_signal(signal.SIGCONT)
     first = wait_until(lambda: losses(recording.capture, SLOW_LINK), "the loss", interval=0.1)[0]
