@@ -45,7 +45,8 @@ void query_note_no_match(struct query *query, const char *noun)
 
 void query_note_no_samples(struct query *query)
 {
-	if (!query_stream(query) && query->store->totals.samples) {
+	if (query->selection.stream >= query->store->streams.count &&
+	    query->store->totals.samples) {
 		findings_add(&query->notes, "no-samples", "--event picks them",
 			     "the capture has only samples such as those of %s",
 			     query->store->streams.items[0].event);

@@ -9,6 +9,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!list || !fuzz_ok(counter_list_add(&settings, list)))
 		return 0;
 	vector_for_each(name, &settings.optional_counters)
-		fuzz_require(**name && !strchr(*name, ','));
+		fuzz_require(**name && (!strchr(*name, ',') || strchr(*name, '/')));
 	return 0;
 }

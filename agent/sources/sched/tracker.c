@@ -307,7 +307,8 @@ static void apply_wake(struct tracker *tracker, const struct core_state *core,
 		if (schedule->state != RUN_RUNNABLE || schedule->cpu == happening->target_cpu)
 			return;
 	} else if (schedule->state == RUN_RUNNING) {
-		schedule->early = (struct early_wake){ happening->cause, waker.pid, waker.tid };
+		schedule->early =
+			(struct early_wake){ (uint8_t)happening->cause, waker.pid, waker.tid };
 		return;
 	} else if (schedule->state == RUN_RUNNABLE) {
 		return;
