@@ -325,7 +325,8 @@ def test_markers_on_another_clock_are_not_lost_silently(lab, offset_s):
     require_namespaces()
     require(Path("/proc/self/ns/time").exists(), "needs time namespaces")
     capture = lab.record_locally("-r", 0, "-A", "unshare", "--time", f"--monotonic={offset_s}",
-                                 "--fork", lab.workload("heartbeat"), 0)
+                                 "--fork", lab.workload("heartbeat"), 0,
+                                 env={"GHARIAL_WITHOUT": "counter-time"})
     assert not lab.report(capture, "log")
     assert any(epoch.losses for epoch in Capture(capture).epochs)
 

@@ -15,7 +15,7 @@ from harness.reader import Capture
 from harness.tracing import (PWRITE, asking_for, bytes_written, require_tracepoints, sums, totals,
                              write_events)
 
-THREADS, COUNT = 3, 1000
+THREADS, COUNT = 3, 400  # Their hits fit one ring, even if gatord does not get to run.
 CALLS, BYTES = THREADS * COUNT, bytes_written(THREADS, COUNT)
 SIZES = f"{PWRITE}:count"
 PWRITE_PATH = PWRITE.replace(":", "/")
