@@ -11,12 +11,13 @@
 #include <unistd.h>
 
 #include "gharial_compiler.h"
+#include "streamline_annotate.h"
 
 /*
  * A thread can make reading the counter a segfault, with prctl(PR_SET_TSC). The C library's
  * clock_gettime() reads it too, so such a thread must ask the kernel for the time.
  */
-static THREAD_LOCAL enum {
+static GATOR_THREAD_LOCAL enum {
 	COUNTER_UNKNOWN,
 	COUNTER_ALLOWED,
 	COUNTER_FORBIDDEN

@@ -13,6 +13,7 @@
 #include <signal.h>
 
 #include "gharial_pool.h"
+#include "streamline_annotate.h"
 
 #define DEFINITION_SLOTS 8192u
 #define DEFINITION_WORDS (UINT32_C(1) << 18)
@@ -31,8 +32,8 @@ static const struct store definitions = { &definition_memory.index, definition_m
 /** Stands in for the shared bell: 0 before set-up, and 1 if no bell could be made. */
 static uint32_t mute_bell;
 
-/** Written once by set-up, which stores `bell` last. */
-static uint32_t *bell = &mute_bell;
+/** Written once by set-up, which stores the bell last. */
+uint32_t *gator_annotate_bell = &mute_bell;
 static struct pool *pool;
 static struct search_hints hints;
 
@@ -42,8 +43,10 @@ static struct stat bell_status;
 
 static bool process_is_exiting;
 
-static THREAD_LOCAL struct {
-	uint32_t quiet_at; // the bell when nobody was listening; else 0, which it never is again
+/** While somebody listens it is 0, which the bell never is again. */
+GATOR_THREAD_LOCAL uint32_t gator_annotate_quiet_at;
+
+static GATOR_THREAD_LOCAL struct {
 	uint32_t tid;
 	uint32_t last_region;
 	struct writer *writer;
@@ -74,15 +77,14 @@ static void manners_end(const struct manners *manners)
 	errno = manners->errnum;
 }
 
-/** Relaxed is enough: the count guards no memory, and sockets are found through the kernel. */
 static inline uint32_t bell_count(void)
 {
-	return __atomic_load_n(__atomic_load_n(&bell, __ATOMIC_RELAXED), __ATOMIC_RELAXED);
+	return GATOR_BELL_COUNT;
 }
 
 static inline bool somebody_may_listen(void)
 {
-	return UNLIKELY(bell_count() != self.quiet_at);
+	return GATOR_MAY_BE_HEARD;
 }
 
 /** The calling thread's writer, or NULL. In a forked child it is no longer the thread's own. */
@@ -103,8 +105,8 @@ static OUT_OF_LINE struct writer *join_captures(void)
 {
 	// These pair with the releases in set_up(). The count is read before the search, so that a
 	// capture which begins during it is not missed.
-	uint32_t count =
-		__atomic_load_n(__atomic_load_n(&bell, __ATOMIC_ACQUIRE), __ATOMIC_ACQUIRE);
+	uint32_t count = __atomic_load_n(__atomic_load_n(&gator_annotate_bell, __ATOMIC_ACQUIRE),
+					 __ATOMIC_ACQUIRE);
 	if (!count)
 		return NULL;
 
@@ -119,7 +121,7 @@ static OUT_OF_LINE struct writer *join_captures(void)
 			writer->bell_seen = count;
 		writer_leave(writer);
 	}
-	self.quiet_at = writer ? 0 : count;
+	gator_annotate_quiet_at = writer ? 0 : count;
 	manners_end(&manners);
 	return writer;
 }
@@ -132,7 +134,7 @@ static void enter_child(void)
 	store_recover(&definitions);
 	if (pool)
 		pool_wipe(pool);
-	self.quiet_at = 0;
+	gator_annotate_quiet_at = 0;
 	if (self.writer) // now, before another thread takes its names
 		take_writer();
 	manners_end(&manners);
@@ -163,7 +165,7 @@ static void set_up(void)
 
 	shared->count = 1;
 	__atomic_store_n(&shared->magic, GHARIAL_BELL_MAGIC, __ATOMIC_RELEASE); // for the daemon
-	__atomic_store_n(&bell, &shared->count, __ATOMIC_RELEASE);
+	__atomic_store_n(&gator_annotate_bell, &shared->count, __ATOMIC_RELEASE);
 }
 
 /** The program may have closed the descriptor, and reused its number. */

@@ -36,7 +36,7 @@ static IN_LINE struct writer *send_begin(uint32_t loss)
 static IN_LINE void send_end(struct writer *writer)
 {
 	if (UNLIKELY(!writer->outlet_count))
-		self.quiet_at = writer->bell_seen;
+		gator_annotate_quiet_at = writer->bell_seen;
 	writer_leave(writer);
 }
 
@@ -218,8 +218,8 @@ static OUT_OF_LINE bool greet_captures(void)
  */
 static inline bool somebody_may_have_missed_it(void)
 {
-	return __atomic_load_n(__atomic_load_n(&bell, __ATOMIC_RELAXED), __ATOMIC_SEQ_CST) !=
-	       self.quiet_at;
+	return __atomic_load_n(__atomic_load_n(&gator_annotate_bell, __ATOMIC_RELAXED),
+			       __ATOMIC_SEQ_CST) != gator_annotate_quiet_at;
 }
 
 /** Remembers a definition of the process, and sends it. Its @p tail is bulk, and it has no text. */

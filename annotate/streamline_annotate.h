@@ -39,10 +39,10 @@ extern "C" {
 #define ANNOTATE_SETUP gator_annotate_setup()
 
 /* A marker is an instant. */
-#define ANNOTATE_MARKER() gator_annotate_marker(NULL)
-#define ANNOTATE_MARKER_STR(text) gator_annotate_marker(text)
-#define ANNOTATE_MARKER_COLOR(color) gator_annotate_marker_color(color, NULL)
-#define ANNOTATE_MARKER_COLOR_STR(color, text) gator_annotate_marker_color(color, text)
+#define ANNOTATE_MARKER() gator_annotate_mark(NULL)
+#define ANNOTATE_MARKER_STR(text) gator_annotate_mark(text)
+#define ANNOTATE_MARKER_COLOR(color) gator_annotate_mark_color(color, NULL)
+#define ANNOTATE_MARKER_COLOR_STR(color, text) gator_annotate_mark_color(color, text)
 
 /*
  * Text lasts until its channel gets another, or an empty one. Channels, and the groups that they
@@ -220,6 +220,39 @@ GATOR_API void gator_cam_job_stop(uint32_t view, uint32_t job, uint64_t time);
 extern __attribute__((visibility("default"))) uint8_t gator_dont_mangle_keys;
 
 /* The rest serves the macros, and is not for direct use. */
+
+#ifdef GATOR_ANNOTATE_DISABLE
+#define GATOR_MAY_BE_HEARD 0
+#else
+// In a library from dlopen(), glibc's default model would call malloc() on a thread's first use.
+#ifdef __GLIBC__
+#define GATOR_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+#else
+#define GATOR_THREAD_LOCAL __thread
+#endif
+
+/** A count that each new capture raises, and its value when this thread found nobody listening. */
+extern __attribute__((visibility("default"))) uint32_t *gator_annotate_bell;
+extern __attribute__((visibility("default"))) GATOR_THREAD_LOCAL uint32_t gator_annotate_quiet_at;
+
+/** Relaxed is enough: the count guards no memory, and sockets are found through the kernel. */
+#define GATOR_BELL_COUNT \
+	__atomic_load_n(__atomic_load_n(&gator_annotate_bell, __ATOMIC_RELAXED), __ATOMIC_RELAXED)
+#define GATOR_MAY_BE_HEARD __builtin_expect(GATOR_BELL_COUNT != gator_annotate_quiet_at, 0)
+#endif
+
+/** With nobody listening, a call would be most of a marker's cost. */
+GATOR_INLINE void gator_annotate_mark(const char *text)
+{
+	if (GATOR_MAY_BE_HEARD)
+		gator_annotate_marker(text);
+}
+
+GATOR_INLINE void gator_annotate_mark_color(uint32_t color, const char *text)
+{
+	if (GATOR_MAY_BE_HEARD)
+		gator_annotate_marker_color(color, text);
+}
 
 #define GATOR_PLAIN_COUNTER(id, title, name, counter_class, display, modifier)             \
 	gator_annotate_counter(id, title, name, 0, counter_class, display, NULL, modifier, \

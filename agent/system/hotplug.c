@@ -7,6 +7,8 @@
 #include "protocol/base/text.h"
 
 #define KERNEL_GROUP 1
+/* Where announcements may come, one update in this many looks in case they do not. */
+#define UPDATES_PER_LOOK 10
 #define CORE_DEVICE "@/devices/system/cpu/cpu"
 
 struct hotplug {
@@ -15,6 +17,7 @@ struct hotplug {
 	cpu_list *online;
 	cpu_list departed; // since the last update, even if they are back
 	bool has_news;
+	unsigned updates;
 };
 
 /** An announcement begins with ACTION@PATH and a terminator. */
@@ -89,6 +92,9 @@ bool hotplug_has_news(const struct hotplug *hotplug)
 
 struct error *hotplug_update(struct hotplug *hotplug, hotplug_fn *changed, void *context)
 {
+	if (hotplug->announcements.fd >= 0 && !hotplug->has_news &&
+	    ++hotplug->updates % UPDATES_PER_LOOK)
+		return NULL;
 	AUTO(vector_deinit) cpu_list now = { 0 };
 	TRY(board_online_cpus(&now));
 	hotplug->has_news = false;

@@ -4,6 +4,8 @@
 
 /* A little under the time between frames, so that each frame's round finds it due. */
 #define INTERVAL_NS (90 * NS_PER_MS)
+/* A reading interrupts each thread that runs, which is too much for what nobody asked for. */
+#define USUAL_INTERVAL_NS (490 * NS_PER_MS)
 
 static uint64_t now_in_whole_us(void)
 {
@@ -121,7 +123,7 @@ void counts_collect(struct perf *perf, bool is_last)
 	uint64_t now_ns = now_in_whole_us();
 	if (now_ns < perf->next_count_ns && !is_last)
 		return;
-	perf->next_count_ns = now_ns + INTERVAL_NS;
+	perf->next_count_ns = now_ns + (perf->has_named_counters ? INTERVAL_NS : USUAL_INTERVAL_NS);
 	counts_read(perf);
 	vector_for_each(meter, &perf->meters) {
 		for (size_t i = 0; i < meter->tallies.count; i++)

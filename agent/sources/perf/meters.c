@@ -230,6 +230,7 @@ static struct error *add_counters(struct perf *perf)
 	const struct source_context *context = perf->context;
 	AUTO(vector_deinit) event_list asked = { 0 };
 	TRY(find_asked(context->choice, perf->pmus, &asked));
+	perf->has_named_counters = asked.count != 0;
 	vector_for_each(event, &asked)
 		TRY(add_counter(perf, *event, 0));
 	vector_for_each(entry, &context->catalog->events) {

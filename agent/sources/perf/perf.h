@@ -68,6 +68,7 @@ struct perf {
 
 	// counts.c
 	uint64_t next_count_ns;
+	bool has_named_counters;
 
 	// samples.c
 	const struct meter *only_sampler; // NULL if several meters take samples
