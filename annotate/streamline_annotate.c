@@ -68,7 +68,7 @@ void gator_annotate_fork_child(void)
 	enter_child();
 }
 
-static OUT_OF_LINE void send_marker(uint32_t color, const char *text)
+OUT_OF_LINE void gator_annotate_send_marker(uint32_t color, const char *text)
 {
 	struct gharial_marker fields = { color };
 	send_record(GHARIAL_RECORD_MARKER, &fields, sizeof(fields), text);
@@ -77,13 +77,13 @@ static OUT_OF_LINE void send_marker(uint32_t color, const char *text)
 IDLE_PATH void gator_annotate_marker(const char *text)
 {
 	if (somebody_may_listen())
-		send_marker(ANNOTATE_COLOR_CYCLE, text);
+		gator_annotate_send_marker(ANNOTATE_COLOR_CYCLE, text);
 }
 
 IDLE_PATH void gator_annotate_marker_color(uint32_t color, const char *text)
 {
 	if (somebody_may_listen())
-		send_marker(color, text);
+		gator_annotate_send_marker(color, text);
 }
 
 static OUT_OF_LINE void send_text(uint32_t channel, uint32_t color, const char *text)

@@ -39,10 +39,10 @@ extern "C" {
 #define ANNOTATE_SETUP gator_annotate_setup()
 
 /* A marker is an instant. */
-#define ANNOTATE_MARKER() gator_annotate_mark(NULL)
-#define ANNOTATE_MARKER_STR(text) gator_annotate_mark(text)
-#define ANNOTATE_MARKER_COLOR(color) gator_annotate_mark_color(color, NULL)
-#define ANNOTATE_MARKER_COLOR_STR(color, text) gator_annotate_mark_color(color, text)
+#define ANNOTATE_MARKER() gator_annotate_mark(0, NULL)
+#define ANNOTATE_MARKER_STR(text) gator_annotate_mark(0, text)
+#define ANNOTATE_MARKER_COLOR(color) gator_annotate_mark(color, NULL)
+#define ANNOTATE_MARKER_COLOR_STR(color, text) gator_annotate_mark(color, text)
 
 /*
  * Text lasts until its channel gets another, or an empty one. Channels, and the groups that they
@@ -241,17 +241,13 @@ extern __attribute__((visibility("default"))) GATOR_THREAD_LOCAL uint32_t gator_
 #define GATOR_MAY_BE_HEARD __builtin_expect(GATOR_BELL_COUNT != gator_annotate_quiet_at, 0)
 #endif
 
-/** With nobody listening, a call would be most of a marker's cost. */
-GATOR_INLINE void gator_annotate_mark(const char *text)
-{
-	if (GATOR_MAY_BE_HEARD)
-		gator_annotate_marker(text);
-}
+GATOR_API void gator_annotate_send_marker(uint32_t color, const char *text);
 
-GATOR_INLINE void gator_annotate_mark_color(uint32_t color, const char *text)
+/** With nobody listening, a call would be most of a marker's cost. */
+GATOR_INLINE void gator_annotate_mark(uint32_t color, const char *text)
 {
 	if (GATOR_MAY_BE_HEARD)
-		gator_annotate_marker_color(color, text);
+		gator_annotate_send_marker(color, text);
 }
 
 #define GATOR_PLAIN_COUNTER(id, title, name, counter_class, display, modifier)             \
@@ -312,6 +308,7 @@ GATOR_API uint64_t gator_get_time(void)
 GATOR_API void gator_annotate_setup(void) {}
 GATOR_API void gator_annotate_flush(void) {}
 GATOR_API void gator_annotate_fork_child(void) {}
+GATOR_API void gator_annotate_send_marker(uint32_t color, const char *text) {}
 GATOR_API void gator_annotate_marker(const char *text) {}
 GATOR_API void gator_annotate_marker_color(uint32_t color, const char *text) {}
 GATOR_API void gator_annotate_str(uint32_t channel, const char *text) {}

@@ -105,9 +105,10 @@ def test_the_shared_library_exports_what_the_installed_headers_declare(lab, pref
     code = lab.run("cc", "-E", "-P", *headers).stdout
     named = set(re.findall(r"\b(gator_\w+)\s*\(", code))
     inline = set(re.findall(r"\bstatic\b[^;{}]*?\b(gator_\w+)\s*\(", code))
+    variables = set(re.findall(r"\bextern\b[^;{}]*\b(gator_\w+);", code))
 
     exports = exports_of(lab, libdir_of(prefix) / "libstreamline_annotate.so")
-    assert set(exports) == named - inline | {"gator_dont_mangle_keys"}
+    assert set(exports) == named - inline | variables
     assert all(version.startswith("GHARIAL_") for version in exports.values())
     assert_needs_only_libc(lab, BUILD / SHARED_LIBRARY)
 
