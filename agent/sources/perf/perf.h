@@ -50,6 +50,7 @@ struct perf {
 	struct pmus *pmus;
 	meter_list meters;	   // the first is METER_TASKS
 	VECTOR(struct core) cores; // that are present, online or not
+	bool has_named_counters;   // beside the usual ones
 	bool armed;
 
 	// events.c and attach.c
@@ -68,7 +69,6 @@ struct perf {
 
 	// counts.c
 	uint64_t next_count_ns;
-	bool has_named_counters;
 
 	// samples.c
 	const struct meter *only_sampler; // NULL if several meters take samples
