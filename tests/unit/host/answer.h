@@ -66,3 +66,18 @@ static inline const char *answer_folded(struct answer *answer)
 {
 	return answer_view(answer, "folded", NULL);
 }
+
+/** Drafts a capture of @p payload with one bit flipped. False if that asks for a newer reader. */
+static inline bool answer_forge(struct answer *answer, const struct buffer *payload, size_t bit)
+{
+	draft_epoch(&answer->draft);
+	payload->data[bit / 8] ^= (uint8_t)(1 << bit % 8);
+	draft_frame(&answer->draft, FRAME_DATA, 0, buffer_bytes(payload));
+	payload->data[bit / 8] ^= (uint8_t)(1 << bit % 8);
+	AUTO_DESTROY(store) struct store *store = NULL;
+	AUTO_DESTROY(error)
+	struct error *error = open_bytes(buffer_bytes(&answer->draft.file), STORE_SUMMARY, &store);
+	if (error)
+		assert_int_equal(error->code, ERROR_UNSUPPORTED);
+	return !error;
+}

@@ -172,18 +172,8 @@ static void no_forged_bit_crashes_a_view_of_annotations(void **state)
 	size_t with_jobs = 0;
 	for (size_t i = 0; i < 8 * payload->size; i++) {
 		AUTO(answer_deinit) struct answer answer = { 0 };
-		draft_epoch(&answer.draft);
-		payload->data[i / 8] ^= (uint8_t)(1 << i % 8);
-		draft_frame(&answer.draft, FRAME_DATA, 0, buffer_bytes(payload));
-		payload->data[i / 8] ^= (uint8_t)(1 << i % 8);
-		AUTO_DESTROY(store) struct store *store = NULL;
-		AUTO_DESTROY(error)
-		struct error *error =
-			open_bytes(buffer_bytes(&answer.draft.file), STORE_SUMMARY, &store);
-		if (error) {
-			assert_int_equal(error->code, ERROR_UNSUPPORTED);
+		if (!answer_forge(&answer, payload, i))
 			continue;
-		}
 		answer_view(&answer, "log", print_text);
 		answer_view(&answer, "counters", print_text);
 		answer_view(&answer, "series", print_text);
